@@ -64,7 +64,17 @@ def test_words_in_other_scripts(text, words, types):
 def test_a_thread_counts_its_first_hundred_comments_once_each():
     threads = MemoryThreads()
     for number in [*range(100), 5, *range(100, 120)]:
-        figures = threads.count(Item(id=number, text="x", thread_id="t"), ["same", f"own{number}"])
+        figures = threads.count(Item(id=number, text="x", thread_id="t"), ["same", f"own{number}"]).figures
 
     assert (figures.comments, figures.cttr) == (100, 101 / 20)
     assert threads.count(Item(id=1, text="x", thread_id="t", kind="article"), ["x"]) is None
+
+
+def test_a_thread_remembers_its_words_through_a_long_silence():
+    threads = MemoryThreads()
+    threads.count(Item(id=1, text="x", thread_id="t"), ["one", "two"])
+    for number in range(2_000):
+        threads.count(Item(id=1, text="x", thread_id=number), ["other"])
+
+    thread = threads.count(Item(id=2, text="x", thread_id="t"), ["two", "three"])
+    assert (thread.types, thread.words) == (3, 4)

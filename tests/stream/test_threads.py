@@ -20,6 +20,11 @@ def threads(redis, redis_prefix):
     return RedisThreads(redis, redis_prefix, lifetime_seconds=600)
 
 
+def figures_in(threads, labelled):
+    thread = threads.count(labelled.item, labelled.prepared.words)
+    return thread and thread.figures
+
+
 @pytest.mark.parametrize("seed", range(3))
 async def test_figures_are_those_of_a_file(threads, seed):
     chance, in_memory = random.Random(seed), MemoryThreads()
@@ -35,10 +40,8 @@ async def test_figures_are_those_of_a_file(threads, seed):
             for _ in range(chance.randrange(60))
         ]
         await threads.count(batch)
-        assert [one.label.thread for one in batch] == [
-            in_memory.count(one.item, one.prepared.words) for one in batch
-        ]
-    assert in_memory.count(comment("last", "text", "a").item, []).comments == 100
+        assert [one.label.thread for one in batch] == [figures_in(in_memory, one) for one in batch]
+    assert in_memory.count(comment("last", "text", "a").item, []).figures.comments == 100
 
 
 async def test_figures_stay_right_when_digests_spill_into_the_set(threads, redis, redis_prefix):
@@ -46,9 +49,7 @@ async def test_figures_stay_right_when_digests_spill_into_the_set(threads, redis
     batch = [comment(number, " ".join(map(unique_word, spans[number]))) for number in (1, 2, 3, 1, 2, 3)]
     in_memory = MemoryThreads()
     await threads.count(batch)
-    assert [one.label.thread for one in batch] == [
-        in_memory.count(one.item, one.prepared.words) for one in batch
-    ]
+    assert [one.label.thread for one in batch] == [figures_in(in_memory, one) for one in batch]
     assert [await redis.ttl(key) > 0 for key in await redis.keys(f"{redis_prefix}*")] == [True] * 3
     await threads.count([comment(number, "more") for number in range(100)])
     assert len(await redis.keys(f"{redis_prefix}*")) == 1

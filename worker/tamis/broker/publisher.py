@@ -124,7 +124,7 @@ class Publisher:
 
 
 def _record_of(label: Label) -> Outgoing:
-    return Outgoing(label.key.encode(), label.__pydantic_serializer__.to_json(label))
+    return Outgoing(label.key.encode(), label.as_json())
 
 
 async def _send_in_batches(producer: AIOKafkaProducer, topic: str, records: Sequence[Outgoing]) -> None:

@@ -68,8 +68,8 @@ async def _print_labels(file: str, pipeline: "Pipeline") -> tuple[int, int]:
                     bad += 1
                     print(f"tamis: {entry}", file=sys.stderr)
                 else:
-                    lines.append(entry.outcomes[0].label.model_dump_json() + "\n")
+                    lines.append(entry.outcomes[0].label.as_json() + b"\n")
             labelled += len(lines)
-            sys.stdout.buffer.write("".join(lines).encode())
+            sys.stdout.buffer.write(b"".join(lines))
             sys.stdout.buffer.flush()
     return labelled, bad

@@ -2,7 +2,8 @@
 
 import math
 import string
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from operator import itemgetter
 
 import regex
 
@@ -20,6 +21,10 @@ _ASCII_WORDS = str.maketrans(_SEPARATORS, " " * len(_SEPARATORS), _DROPPED)
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(rf"[\p{{L}}&&[{_UNSPACED}]]\p{{M}}*|(?:[\p{{L}}--[{_UNSPACED}]]\p{{M}}*)+", regex.V1)
 
+# The places of a word and of its next use. A list of them is in the order of the latter.
+_Repeat = tuple[int, int]
+_EARLIER = itemgetter(0)
+
 
 def split_words(text: str) -> list[str]:
     spaced = text.lower().translate(_ASCII_WORDS)
@@ -27,14 +32,22 @@ def split_words(text: str) -> list[str]:
 
 
 def measure(words: Sequence[str]) -> Lexical:
-    types = len(set(words))
+    """Every figure follows from where words repeat, and most words do not, so only the repeats are walked."""
+    count = len(words)
+    last_seen: dict[str, int] = {}
+    repeats: list[_Repeat] = []
+    for position, word in enumerate(words):
+        if word in last_seen:
+            repeats.append((last_seen[word], position))
+        last_seen[word] = position
+    types = len(last_seen)
     return Lexical(
-        words=len(words),
+        words=count,
         types=types,
-        ttr=round(types / len(words), 4) if words else None,
-        cttr=cttr(types, len(words)),
-        mattr=round(_mattr(words), 4) if len(words) >= MATTR_WINDOW else None,
-        mtld=round(_mtld_both_ways(words, types), 4) if words else None,
+        ttr=round(types / count, 4) if count else None,
+        cttr=cttr(types, count),
+        mattr=round(_mattr(repeats, count), 4) if count >= MATTR_WINDOW else None,
+        mtld=round(_mtld_both_ways(repeats, count), 4) if count else None,
     )
 
 
@@ -42,39 +55,38 @@ def cttr(types: int, words: int) -> float | None:
     return round(types / math.sqrt(2 * words), 4) if words else None
 
 
-def _mattr(words: Sequence[str]) -> float:
-    """Each word adds a type to those windows in which it is the first of its kind."""
-    windows = len(words) - MATTR_WINDOW + 1
-    last_seen: dict[str, int] = {}
-    types = 0
-    for position, word in enumerate(words):
-        # Conditional expressions are much cheaper here than `min` and `max`.
-        before = last_seen.get(word, -1)
-        before = before if position - before < MATTR_WINDOW else position - MATTR_WINDOW
-        last = position if position < windows else windows - 1
-        if last > before:
-            types += last - before
-        last_seen[word] = position
-    return types / (windows * MATTR_WINDOW)
+def _mattr(repeats: list[_Repeat], count: int) -> float:
+    """Each repeat costs a type in the windows that hold both its places."""
+    windows = count - MATTR_WINDOW + 1
+    lost = 0
+    for earlier, later in repeats:
+        if later - earlier < MATTR_WINDOW:
+            # Conditional expressions are much cheaper here than `min` and `max`.
+            first = later - MATTR_WINDOW + 1 if later >= MATTR_WINDOW else 0
+            lost += (earlier + 1 if earlier < windows else windows) - first
+    return (windows * MATTR_WINDOW - lost) / (windows * MATTR_WINDOW)
 
 
-def _mtld_both_ways(words: Sequence[str], types: int) -> float:
-    return len(words) if types == len(words) else (_mtld(words) + _mtld(reversed(words))) / 2
+def _mtld_both_ways(repeats: list[_Repeat], count: int) -> float:
+    if not repeats:
+        return count
+    end = count - 1
+    backwards = [
+        (end - later, end - earlier) for earlier, later in sorted(repeats, key=_EARLIER, reverse=True)
+    ]
+    return (_mtld(repeats, count) + _mtld(backwards, count)) / 2
 
 
-def _mtld(words: Iterable[str]) -> float:
+def _mtld(repeats: list[_Repeat], count: int) -> float:
     factors = 0.0
-    total = length = 0
-    seen: set[str] = set()
-    for word in words:
-        length += 1
-        if word not in seen:
-            seen.add(word)
-        elif len(seen) / length <= MTLD_THRESHOLD:
-            factors += 1
-            total += length
-            length = 0
-            seen.clear()
-    if length:
-        factors += (1 - len(seen) / length) / (1 - MTLD_THRESHOLD)
-    return (total + length) / (factors or 1)
+    start = repeated = 0
+    for earlier, later in repeats:
+        if earlier >= start:
+            repeated += 1
+            length = later - start + 1
+            if (length - repeated) / length <= MTLD_THRESHOLD:
+                factors += 1
+                start, repeated = later + 1, 0
+    if length := count - start:
+        factors += (1 - (length - repeated) / length) / (1 - MTLD_THRESHOLD)
+    return count / (factors or 1)

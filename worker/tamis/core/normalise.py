@@ -27,7 +27,7 @@ _ENDLESS_REFERENCE = re.compile(r"&#\d{20,}")
 _MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]*+)\]\((?:https?:/)?/[^\s()\[]*+\)")
 _URL = re.compile(r"https?://[^\s<>\"]*+")
 _EMPHASIS = re.compile(r"(?<![\w*~`])(\*{1,3}+|__|~~|`)(?=\w)([^*~`_]++)\1")
-_LINE_MARK = re.compile(r"^[ \t]*+(?:>[> ]*+|#{1,6} |[*+•-] )", re.MULTILINE)
+_LINE_MARK = re.compile(r"\n[ \t]*+(?:>[> ]*+|#{1,6} |[*+•-] )")
 _DASH = re.compile(r"--++|[‒–—―]")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f]")
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cs}\p{Cn}\x80-\x84\x86-\x9f]+")
@@ -57,15 +57,18 @@ def normalise(text: str) -> Normalised:
         text = _TAG.sub(lambda tag: "" if tag[1] else "\n", text)
     if "&" in text:
         text = html.unescape(_ENDLESS_REFERENCE.sub(" ", text))
-    text = _CONTROL.sub("", text)
+    if not text.isprintable():
+        text = _CONTROL.sub("", text)
     if not text.isascii():
         text = _fold_unicode(text, folded)
     if "/" in text:
         text = _URL.sub(" ", _MARKDOWN_LINK.sub(r"\1", text))
     if "*" in text or "`" in text or "__" in text or "~~" in text:
         text = _EMPHASIS.sub(r"\2", text).replace("`", "'")
-    text = _DASH.sub(" - ", _LINE_MARK.sub("", text)).replace("''", '"')
-    return Normalised(" ".join(text.split()), folded)
+    text = _LINE_MARK.sub("\n", "\n" + text)
+    if "--" in text or not text.isascii():
+        text = _DASH.sub(" - ", text)
+    return Normalised(" ".join(text.replace("''", '"').split()), folded)
 
 
 def _fold_unicode(text: str, folded: list[Fold]) -> str:

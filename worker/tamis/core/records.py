@@ -147,6 +147,9 @@ class Label(BaseModel):
     def key(self) -> str:
         return f"{self.kind}:{self.id}"
 
+    def as_json(self) -> bytes:
+        return self.__pydantic_serializer__.to_json(self)
+
     def revised(self, version: int, tasks: dict[str, TaskResult]) -> Self:
         """This label after a step of review."""
         return self.model_copy(

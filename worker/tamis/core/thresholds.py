@@ -29,6 +29,9 @@ def decide(scores: Mapping[str, float], words: int, bands: Sequence[Band]) -> st
     """The likeliest class among those that reach their threshold, or None."""
     for band in reversed(bands):
         if words >= band.min_words:
-            reached = [name for name, needed in band.decide.items() if scores[name] >= needed]
-            return max(reached, key=scores.__getitem__, default=None)
+            best, highest = None, -1.0
+            for name, needed in band.decide.items():
+                if needed <= (score := scores[name]) > highest:
+                    best, highest = name, score
+            return best
     return None

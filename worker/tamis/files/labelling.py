@@ -46,9 +46,9 @@ async def label_rows(
         async for batch in batches:
             for entry in batch:
                 if isinstance(entry, LabelledRow):
-                    figures = threads.count(entry.row.item, entry.outcomes[0].prepared.words)
+                    thread = threads.count(entry.row.item, entry.outcomes[0].prepared.words)
                     for outcome in entry.outcomes:
-                        outcome.label.thread = figures
+                        outcome.label.thread = thread.figures if thread else None
             yield batch
 
 

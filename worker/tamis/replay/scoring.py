@@ -57,14 +57,14 @@ class Scored:
             rows = request.source.rows(request.pipeline, columns, progress.read)
             async with aclosing(label_rows(rows, self.labellers, request.source.is_topic)) as batches:
                 async for batch in batches:
-                    lines = []
+                    lines: list[bytes] = []
                     for entry in batch:
                         if isinstance(entry, BadRow):
                             self.facts.faults.report(entry)
                         else:
                             self._keep(entry)
-                            lines.append(entry.outcomes[0].label.model_dump_json() + "\n")
-                    labels.write("".join(lines).encode())
+                            lines += entry.outcomes[0].label.as_json(), b"\n"
+                    labels.write(b"".join(lines))
                     progress.show(len(self.facts))
         self.facts.check()
 

@@ -93,8 +93,11 @@ class Sample:
 
     def totals(self, cells: Integers, size: int, values: Floats | Flags | float = 1.0) -> Floats:
         """[1 + RESAMPLES, size]: the weighted sum of the values of each cell's items."""
-        table = sparse.csr_array((self.weights * values, (cells, self.groups)), shape=(size, len(self.drawn)))
-        totals: Floats = (table @ self.drawn).T
+        table = sparse.coo_array((self.weights * values, (cells, self.groups)), shape=(size, len(self.drawn)))
+        # A sparse table must be sorted first, which pays only when it has more cells than there are items.
+        totals: Floats = (
+            (table.toarray() if size * len(self.drawn) < len(self) else table.tocsr()) @ self.drawn
+        ).T
         return totals
 
     def share(self, flags: Flags) -> Estimate:

@@ -30,7 +30,7 @@ class Answers:
 
     def append(self, result: TaskResult) -> None:
         scores = result.scores
-        self._scores.extend([scores.get(name, 0.0) for name in self.classes])
+        self._scores.fromlist([scores.get(name, 0.0) for name in self.classes])
         self._outcomes.append(self._numbers[result.label or result.reason])
 
     @cached_property

@@ -3,13 +3,13 @@
 import math
 from array import array
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
 from tamis.core.labeller import Labelled
-from tamis.core.lexical import cttr
-from tamis.core.threads import THREAD_COMMENTS
+from tamis.core.threads import MemoryThreads
 from tamis.replay.analysis.slices import Parts
 from tamis.stats.arrays import Floats
 from tamis.stats.bootstrap import Estimate, Sample
@@ -17,6 +17,7 @@ from tamis.stats.bootstrap import Estimate, Sample
 ITEM_FIGURES = ("words", "ttr", "cttr", "mattr", "mtld")
 PERCENTILES = (5, 25, 50, 75, 95)
 _MIN_THREAD_COMMENTS = 2
+_figures_of = attrgetter(*ITEM_FIGURES)
 
 
 @dataclass
@@ -34,30 +35,16 @@ class Diversity:
     threads: dict[str, dict[str, Spread]]
 
 
-@dataclass(slots=True)
-class _Thread:
-    """Types are counted once, at the end, so hashes do the job of a set in a third of the memory."""
-
-    comments: int = 0
-    words: int = 0
-    hashes: "array[int]" = field(default_factory=lambda: array("q"))
-
-
 class DiversityTally:
     def __init__(self) -> None:
         self._figures = array("d")
-        self._threads: defaultdict[str, defaultdict[str, _Thread]] = defaultdict(lambda: defaultdict(_Thread))
+        self._threads: defaultdict[str, MemoryThreads] = defaultdict(MemoryThreads)
 
     def add(self, labelled: Labelled, author: str | None) -> None:
-        values = [getattr(labelled.label.lexical, name) for name in ITEM_FIGURES]
-        self._figures.extend([math.nan if value is None else value for value in values])
-        item, words = labelled.item, labelled.prepared.words
-        if author and words and item.kind == "comment" and item.thread_id is not None:
-            thread = self._threads[author][item.thread_id]
-            if thread.comments < THREAD_COMMENTS:
-                thread.comments += 1
-                thread.words += len(words)
-                thread.hashes.fromlist(list(map(hash, set(words))))
+        values = _figures_of(labelled.label.lexical)
+        self._figures.fromlist([math.nan if value is None else value for value in values])
+        if author and labelled.prepared.words:
+            self._threads[author].count(labelled.item, labelled.prepared.words)
 
     def measure(self, sample: Sample, authors: Parts) -> Diversity:
         result = Diversity(defaultdict(dict), defaultdict(dict))
@@ -69,9 +56,9 @@ class DiversityTally:
                     result.items[name][author] = _spread(sample[defined], values[defined])
         for author in sorted(self._threads):
             threads = [
-                (thread.comments, cttr(len(set(thread.hashes)), thread.words))
-                for thread in self._threads[author].values()
-                if thread.comments >= _MIN_THREAD_COMMENTS
+                (len(thread.ids), thread.figures.cttr)
+                for thread in self._threads[author]
+                if len(thread.ids) >= _MIN_THREAD_COMMENTS
             ]
             for name, values in zip(("comments", "cttr"), np.array(threads).T, strict=False):
                 result.threads[name][author] = _spread(Sample.of(np.arange(len(threads))), values)

@@ -132,7 +132,7 @@ class Facts:
                 truths[task] = self.gold.truth(task, row)
             except BadRecord as error:
                 truths[task], faults[str(error)] = Truth(), error
-            self._truths[task].extend(truths[task])
+            self._truths[task].fromlist([*truths[task]])
         for fault in faults.values():
             self.faults.report(BadRow(row.line, fault))
         return truths

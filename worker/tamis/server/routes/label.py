@@ -46,4 +46,4 @@ async def label(request: Request) -> Response:
     for result in answer.tasks.values():
         if result.review:
             result.review = None
-    return Response(answer.model_dump_json(), media_type="application/json")
+    return Response(answer.as_json(), media_type="application/json")
