@@ -1,8 +1,13 @@
-import pytest
+import shutil
 
+import pytest
+import yaml
+from typer.testing import CliRunner
+
+from tamis.cli.main import app
 from tamis.core.bundle import Bundle
 from tamis.core.engine import EngineUnavailable, WrongModel
-from tamis.core.shipped import DEFAULT_MODEL
+from tamis.core.shipped import DEFAULT_MODEL, PIPELINES
 from tamis.engines.pool import EnginePool
 from tamis.engines.settings import EngineSettings
 from tamis.errors import TamisError
@@ -41,3 +46,17 @@ def test_a_certificate_without_tls_is_refused(monkeypatch, certificates):
     monkeypatch.setenv("TAMIS_TRITON_CA_FILE", str(certificates.ca))
     with pytest.raises(TamisError, match="TAMIS_TRITON_TLS"):
         EngineSettings.load()
+
+
+def test_the_repository_gets_the_models_of_the_worker_s_pipelines(tmp_path, monkeypatch):
+    """Also of a live and a candidate pipeline, which share a topic."""
+    other = Bundle.open(shutil.copytree(DEFAULT_MODEL, tmp_path / "other"))
+    other = Bundle(other.path, other.manifest.model_copy(update={"max_windows": 2}))
+    other.save()
+    candidate = yaml.safe_load((PIPELINES / "comments.yaml").read_text()) | {"model": str(other.path)}
+    (tmp_path / "candidate.yaml").write_text(yaml.safe_dump(candidate))
+    monkeypatch.setenv("TAMIS_PIPELINES", f"comments,{tmp_path / 'candidate.yaml'}")
+
+    result = CliRunner().invoke(app, ["triton-repository", str(tmp_path / "models")], catch_exceptions=False)
+
+    assert result.stdout.split() == [f"tamis-{bundle.digest}" for bundle in (BUNDLE, other)]

@@ -16,12 +16,10 @@ def draw_gold(random, scores):
     return (scores.cumsum(axis=1) < random.random((len(scores), 1))).sum(axis=1)
 
 
-def test_a_known_temperature_and_bias_are_found(random):
+def test_a_known_temperature_is_found(random):
     logits = random.normal(size=(8000, 3)) * 4
     gold = draw_gold(random, special.softmax(logits / 2 + [0, 1, -1], axis=1))
     assert fitting.fit_temperature(logits, gold, bias=[0, 1, -1]) == pytest.approx(2, abs=0.1)
-    temperature, bias = fitting.fit_temperature_and_bias(logits, gold)
-    assert [temperature, *bias] == pytest.approx([2, 0, 1, -1], abs=0.12)
 
 
 def test_the_false_positive_guarantee_holds_as_often_as_promised_and_no_more(random):

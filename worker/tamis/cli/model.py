@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from tamis.cli.options import Pipelines, read_pipelines
 from tamis.errors import TamisError, describe, needs_extra
 
 app = typer.Typer()
@@ -59,18 +60,15 @@ def train(
 @app.command()
 def triton_repository(
     folder: Annotated[Path, typer.Argument(help="The model repository to write or add to.")],
-    pipeline: Annotated[
-        list[str] | None, typer.Option(help="A pipeline file; repeatable. By default, the shipped ones.")
-    ] = None,
+    pipeline: Pipelines = None,
     gpu: Annotated[bool, typer.Option(help="Run on torch with CUDA, not on ONNX Runtime.")] = False,
     threads: Annotated[int | None, typer.Option(min=1, help="Cores for each model; else all.")] = None,
 ) -> None:
     """Write a Triton model repository for the pipelines' models, and print their names."""
-    from tamis.core.pipeline import SHIPPED_PIPELINES, load_pipeline
     from tamis.core.plan import Plan
     from tamis.engines.triton_repository import add_model
 
-    plans = [Plan(load_pipeline(source)) for source in pipeline or SHIPPED_PIPELINES.values()]
+    plans = map(Plan, read_pipelines(pipeline))
     for bundle in {digest: bundle for plan in plans for digest, bundle in plan.bundles.items()}.values():
         print(add_model(folder, bundle, gpu=gpu, threads=threads))
 

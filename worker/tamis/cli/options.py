@@ -25,11 +25,16 @@ Pipelines = Annotated[
 ]
 
 
-def load_pipelines(sources: list[str] | None) -> "list[Pipeline]":
+def read_pipelines(sources: list[str] | None) -> "list[Pipeline]":
     from tamis.core.pipeline import SHIPPED_PIPELINES, load_pipeline
 
     listed = [source.strip() for source in os.environ.get("TAMIS_PIPELINES", "").split(",") if source.strip()]
-    pipelines = [load_pipeline(source) for source in sources or listed or SHIPPED_PIPELINES.values()]
+    return [load_pipeline(source) for source in sources or listed or SHIPPED_PIPELINES.values()]
+
+
+def load_pipelines(sources: list[str] | None) -> "list[Pipeline]":
+    """Pipelines that can run side by side."""
+    pipelines = read_pipelines(sources)
     inputs = [pipeline.topics.input for pipeline in pipelines]
     roles = {(topic, role) for pipeline in pipelines for role, topic in pipeline.topics}
     if name := _repeated([pipeline.name for pipeline in pipelines]):

@@ -27,8 +27,8 @@ MISSED_STATUS = 3
 app = typer.Typer()
 
 
-def _option(panel: str, metavar: str, text: str, *names: str, **limits: Any) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel, **limits)
+def _option(metavar: str, text: str, *names: str, **limits: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, **limits)
 
 
 Many = list[str] | None
@@ -38,24 +38,18 @@ File = Annotated[
 Model = Annotated[
     str | None, typer.Option(metavar="FOLDER", help="A model bundle, in place of the pipeline's.")
 ]
-Where = Annotated[Many, _option("Input", "COLUMN=VALUE", "Only such rows; != works too. Repeatable.")]
+Where = Annotated[Many, _option("COLUMN=VALUE", "Only such rows; != works too. Repeatable.")]
 ItemsPerDay = Annotated[
-    float | None, _option("Input", "N", "Your volume; by default, from the timestamps.", min=0.001)
+    float | None, _option("N", "Your volume; by default, from the timestamps.", min=0.001)
 ]
-Topic = Annotated[str | None, _option("Kafka", "NAME", "Read this topic in place of a file.", "--topic")]
-Since = Annotated[str | None, _option("Kafka", "TIME", "From a time in UTC, or an age such as 7d or 12h.")]
-Until = Annotated[str | None, _option("Kafka", "TIME", "Up to, but not including, this time.")]
-Offsets = Annotated[
-    Many, _option("Kafka", "FIRST-LAST", "As 100-199, or 2:100-199 for one partition. Repeatable.")
-]
-Gold = Annotated[
-    Many, _option("Gold", "TASK=COLUMN", "Right answers. authorship=@human gives every row that class.")
-]
-Verdicts = Annotated[
-    Path | None, _option("Gold", "FILE", "From `tamis review export`, matched by id and text.")
-]
+Topic = Annotated[str | None, _option("NAME", "Read this topic in place of a file.", "--topic")]
+Since = Annotated[str | None, _option("TIME", "From a time in UTC, or an age such as 7d or 12h.")]
+Until = Annotated[str | None, _option("TIME", "Up to, but not including, this time.")]
+Offsets = Annotated[Many, _option("FIRST-LAST", "As 100-199, or 2:100-199 for one partition. Repeatable.")]
+Gold = Annotated[Many, _option("TASK=COLUMN", "Right answers. authorship=@human gives every row that class.")]
+Verdicts = Annotated[Path | None, _option("FILE", "From `tamis review export`, matched by id and text.")]
 Classes = Annotated[
-    Many, _option("Gold", "VALUE=CLASS", "What a value means, as in 1=machine. Repeatable.", "--class")
+    Many, _option("VALUE=CLASS", "What a value means, as in 1=machine. Repeatable.", "--class")
 ]
 
 
@@ -78,28 +72,18 @@ def replay(
     gold: Gold = None,
     verdicts: Verdicts = None,
     classes: Classes = None,
-    against: Annotated[
-        str | None, _option("Compare", "PATH", "Another pipeline file or model bundle.")
-    ] = None,
-    baseline: Annotated[
-        Many, _option("Compare", "TASK=COLUMN", "Another system's labels, to score too.")
-    ] = None,
-    fail_under: Annotated[Many, _option("Compare", "TASK.FIGURE=N", "A gate, as sentiment.f1=0.7.")] = None,
-    fail_over: Annotated[Many, _option("Compare", "TASK.FIGURE=N", "A gate, as authorship.ece=0.05.")] = None,
-    by: Annotated[Many, _option("Figures", "COLUMN", "Slice by this column too. Repeatable.")] = None,
-    compare: Annotated[Many, _option("Figures", "COLUMN=A,B", "Test confidence between two slices.")] = None,
+    against: Annotated[str | None, _option("PATH", "Another pipeline file or model bundle.")] = None,
+    baseline: Annotated[Many, _option("TASK=COLUMN", "Another system's labels, to score too.")] = None,
+    fail_under: Annotated[Many, _option("TASK.FIGURE=N", "A gate, as sentiment.f1=0.7.")] = None,
+    fail_over: Annotated[Many, _option("TASK.FIGURE=N", "A gate, as authorship.ece=0.05.")] = None,
+    by: Annotated[Many, _option("COLUMN", "Slice by this column too. Repeatable.")] = None,
+    compare: Annotated[Many, _option("COLUMN=A,B", "Test confidence between two slices.")] = None,
     paired: Annotated[
-        str | None, _option("Figures", "COLUMN", "Groups an original and its rewrites.", "--pairs")
+        str | None, _option("COLUMN", "Groups an original and its rewrites.", "--pairs")
     ] = None,
-    original: Annotated[
-        str | None, _option("Figures", "COLUMN=VALUE", "Marks each group's original.")
-    ] = None,
-    machine_share: Annotated[
-        Many, _option("Figures", "SHARE", "For the precision to expect. Repeatable.")
-    ] = None,
-    chat_items: Annotated[
-        int, _option("Figures", "N", "Texts sent to TAMIS_CHAT_URL, for each task.", min=0)
-    ] = 100,
+    original: Annotated[str | None, _option("COLUMN=VALUE", "Marks each group's original.")] = None,
+    machine_share: Annotated[Many, _option("SHARE", "For the precision to expect. Repeatable.")] = None,
+    chat_items: Annotated[int, _option("N", "Texts sent to TAMIS_CHAT_URL, for each task.", min=0)] = 100,
 ) -> None:
     """Show what a model and its thresholds would have done to past traffic.
 
@@ -156,23 +140,13 @@ def calibrate(
     pipeline: PipelineOption = None,
     model: Model = None,
     field: FieldOption = None,
-    false_positive_rate: Annotated[
-        Many, _option("Targets", "RATE", "For authorship, or as TASK=RATE.")
-    ] = None,
-    accuracy: Annotated[
-        Many, _option("Targets", "SHARE", "On kept items of each task, or as TASK=SHARE.")
-    ] = None,
-    review_budget: Annotated[
-        Many, _option("Targets", "SHARE", "Of items, for each task, or as TASK=SHARE.")
-    ] = None,
-    reviews_per_day: Annotated[Many, _option("Targets", "N", "For all tasks together, or as TASK=N.")] = None,
-    bands: Annotated[str, _option("Targets", "WORDS", "Where the length bands start.")] = "0,40,80,160",
-    confidence: Annotated[
-        float, _option("Targets", "P", "That the rate holds in a band.", min=0.5, max=0.9999)
-    ] = 0.95,
-    holdout: Annotated[
-        float, _option("Targets", "SHARE", "Kept out of the fit, to check it.", min=0.05, max=0.9)
-    ] = 0.3,
+    false_positive_rate: Annotated[Many, _option("RATE", "For authorship, or as TASK=RATE.")] = None,
+    accuracy: Annotated[Many, _option("SHARE", "On kept items of each task, or as TASK=SHARE.")] = None,
+    review_budget: Annotated[Many, _option("SHARE", "Of items, for each task, or as TASK=SHARE.")] = None,
+    reviews_per_day: Annotated[Many, _option("N", "For all tasks together, or as TASK=N.")] = None,
+    bands: Annotated[str, _option("WORDS", "Where the length bands start.")] = "0,40,80,160",
+    confidence: Annotated[float, _option("P", "That the rate holds in a band.", min=0.5, max=0.9999)] = 0.95,
+    holdout: Annotated[float, _option("SHARE", "Kept out of the fit, to check it.", min=0.05, max=0.9)] = 0.3,
     where: Where = None,
     items_per_day: ItemsPerDay = None,
     topic: Topic = None,

@@ -12,7 +12,6 @@ from tamis.stats.arrays import Flags, Floats, Integers
 CONFIDENCE = 0.95
 # Data that the model separates perfectly would drive the temperature to zero, and every score to 0 or 1.
 _LOG_TEMPERATURES = (math.log(0.1), math.log(20))
-_BIASES = (-10.0, 10.0)
 
 
 def fit_temperature(
@@ -26,19 +25,6 @@ def fit_temperature(
         method="bounded",
     )
     return round(math.exp(best.x), 4)
-
-
-def fit_temperature_and_bias(
-    logits: Floats, gold: Integers, weights: Floats | None = None
-) -> tuple[float, list[float]]:
-    """The bias takes up the class shares of the weighted data. The first class's is zero."""
-    classes = logits.shape[1]
-    best = optimize.minimize(
-        lambda guess: _log_loss(logits, gold, weights, guess[0], np.append(0.0, guess[1:])),
-        np.zeros(classes),
-        bounds=[_LOG_TEMPERATURES, *[_BIASES] * (classes - 1)],
-    )
-    return round(math.exp(best.x[0]), 4), [0.0, *best.x[1:].round(4).tolist()]
 
 
 def _log_loss(
