@@ -64,6 +64,8 @@ def test_an_encoder_is_distilled_and_an_interrupted_run_resumes(tmp_path, monkey
         name="small",
         base="sentence-transformers/all-MiniLM-L6-v2",
         layers=1,
+        feed_forward=512,
+        dropout=0.1,
         ngrams=False,
         batch_tokens=400,
         stages=[{"tokens": 9_000, "tasks": {"toxicity": 1}}],
@@ -85,7 +87,8 @@ def test_an_encoder_is_distilled_and_an_interrupted_run_resumes(tmp_path, monkey
     bundle = train(recipe, tmp_path / "model", console)
 
     assert "Resuming at step 3 " in console.file.getvalue()
-    assert json.loads((bundle.path / "config.json").read_text())["num_hidden_layers"] == 1
+    shape = json.loads((bundle.path / "config.json").read_text())
+    assert (shape["num_hidden_layers"], shape["intermediate_size"]) == (1, 512)
     fresh = made_up(10, "teapot", seed=1) + made_up(10, "walrus", seed=1)
     for backend in ("onnx", "torch"):
         assert scores(bundle, "toxicity", fresh, backend).argmax(axis=1).tolist() == [0] * 10 + [1] * 10

@@ -54,6 +54,11 @@ class Data:
             draws = draw_balanced(self.train[task], self._recipe.tasks[task].balance, random)
         return tokenise(draws, self._cutter, random)
 
+    def typical(self, count: int) -> list[list[int]]:
+        """So many windows of each task."""
+        random = Random(self._recipe.seed)
+        return [sample.ids for task in self.train for sample in islice(self.samples(task, random), count)]
+
     def batches(self, stage: Stage, random: Random) -> list[Batch]:
         """One task to a batch, and like lengths."""
         batches = []

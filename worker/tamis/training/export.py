@@ -12,13 +12,28 @@ import onnx
 import torch
 from numpy.typing import NDArray
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from transformers import AttentionInterface
 
 from tamis.engines.encoder import WEIGHTS
 from tamis.engines.network import PARAMETER_MAP, Network
 
+_FULL_ATTENTION = {"bert", "roberta", "xlm-roberta"}
+
+
+def _unmasked_attention(
+    _: torch.nn.Module, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, *__: Any, **options: Any
+) -> tuple[torch.Tensor, None]:
+    """A lone window has no padding, yet the usual export adds a mask of zeros in every layer."""
+    weights = (query @ key.transpose(2, 3) * options["scaling"]).softmax(dim=-1)
+    return (weights @ value).transpose(1, 2).contiguous(), None
+
+
+AttentionInterface.register("unmasked", _unmasked_attention)
+
 
 def export(network: Network, window_tokens: int, folder: Path) -> None:
-    network.eval().encoder.set_attn_implementation("eager")
+    sees_all = network.encoder.config.model_type in _FULL_ATTENTION
+    network.eval().encoder.set_attn_implementation("unmasked" if sees_all else "eager")
     tokens = torch.export.Dim("tokens", min=2, max=window_tokens)
     # The exporter and the quantiser advise at length on things that do not apply here.
     logging.disable(logging.WARNING)

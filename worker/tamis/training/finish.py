@@ -31,9 +31,7 @@ def finish(
     network: Network, start: Start, recipe: Recipe, data: Data, folder: Path, console: Console
 ) -> Bundle:
     console.print("Writing the int8 model")
-    random = Random(recipe.seed)
-    typical = [sample.ids for task in recipe.tasks for sample in islice(data.samples(task, random), 50)]
-    smooth(network.eval(), typical)
+    smooth(network.eval(), data.typical(50))
     export(network, recipe.window_tokens, folder)
     start.tokenizer.save(str(folder / TOKENIZER), pretty=False)
     empty = np.zeros((2**ngrams.BITS, network.heads.out_features), np.float16)

@@ -1,6 +1,7 @@
 """The losses: labels for the task at hand, and a teacher's scores for the rest."""
 
 import copy
+from typing import Self
 
 import torch
 from torch.nn.functional import cross_entropy
@@ -32,7 +33,16 @@ class Learner(torch.nn.Module):
         # Tasks with no data would drift as the encoder moves, so they are held to their first answers.
         self._held = [task for task in start.heads if task not in recipe.tasks]
         self.original = copy.deepcopy(self.network).requires_grad_(False) if self._held else None
+        self._dropout = recipe.dropout
         self._check_that_it_can_be_cut()
+
+    def train(self, mode: bool = True) -> Self:
+        """Drops hidden states only. Dropping attention weights too is slow on a CPU."""
+        super().train(False)
+        for name, module in self.network.named_modules():
+            if isinstance(module, torch.nn.Dropout) and not name.endswith("self.dropout"):
+                module.p, module.training = self._dropout, mode
+        return self
 
     def forward(
         self, task: str, ids: torch.Tensor, mask: torch.Tensor, targets: torch.Tensor

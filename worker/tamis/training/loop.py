@@ -23,8 +23,10 @@ _CHECKPOINT_SECONDS = 120
 def fit(learner: Learner, batches: Sequence[Batch], rate: float, checkpoint: Path, console: Console) -> None:
     """Goes on from the checkpoint, if the batches behind it are the first of these."""
     device = best_device()
-    # This only switches dropout off: it is slow on a CPU, and few examples come more than thrice.
-    learner.to(device).eval()
+    learner.to(device).train()
+    if device.type == "cpu":
+        # There the fused kernel's backward pass costs a third of the whole step.
+        learner.network.encoder.set_attn_implementation("eager")
     heads = [*learner.network.heads.parameters(), *learner.early_heads.parameters()]
     optimiser = torch.optim.AdamW(
         [{"params": learner.network.encoder.parameters()}, {"params": heads}], weight_decay=0.01, fused=True

@@ -16,6 +16,9 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
     return path if info.context is None else Path(info.context / path).resolve()
 
 
+RecipePath = Annotated[Path, AfterValidator(_beside_the_file)]
+
+
 class Classifier(Section):
     """A Hugging Face classifier whose score for `its_class` becomes the target of the task's last class."""
 
@@ -24,7 +27,7 @@ class Classifier(Section):
 
 
 class Source(Section):
-    path: Annotated[Path, AfterValidator(_beside_the_file)]
+    path: RecipePath
     weight: float = Field(1.0, gt=0, description="Times the square root of the number of rows.")
     only: Patterns = Field(default_factory=dict)
     skip: Patterns = Field(default_factory=dict)
@@ -32,6 +35,11 @@ class Source(Section):
     limit: int | None = Field(None, ge=1)
     presume: str | None = Field(None, description="The class of every row, whatever the file says.")
     labelled_by: Classifier | None = None
+    labels: RecipePath | None = Field(None, description="Answers kept apart from the texts, by `id`.")
+    fill: dict[str, Annotated[list[str], Field(min_length=1)]] = Field(
+        default_factory=dict, description="What may stand in for each `{slot}` in the texts."
+    )
+    doubt: float = Field(0, ge=0, lt=1, description="The part of each answer to spread over all classes.")
 
 
 class People(Section):
@@ -64,6 +72,8 @@ class Recipe(Section):
     base: str = Field("default", description="`default`, a bundle's folder or a Hugging Face encoder.")
     languages: list[str] = Field(["en"], min_length=1)
     layers: int | None = Field(None, ge=1, description="Ship only the first layers, taught by the whole.")
+    feed_forward: int | None = Field(None, ge=1, description="Narrow those layers to so many neurons.")
+    dropout: float = Field(0, ge=0, lt=1)
     ngrams: bool = True
     seed: int = 0
     learning_rate: float = Field(1.2e-4, gt=0)

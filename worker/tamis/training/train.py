@@ -17,8 +17,11 @@ from tamis.training.data import Data
 from tamis.training.finish import finish
 from tamis.training.learner import Learner
 from tamis.training.loop import fit
+from tamis.training.pruning import narrow
 from tamis.training.recipe import Recipe
 from tamis.training.start import load_start
+
+_WINDOWS_TO_PRUNE_BY = 150
 
 
 def train(recipe: Recipe, out: Path, console: Console, work: Path | None = None) -> Bundle:
@@ -38,9 +41,14 @@ def train(recipe: Recipe, out: Path, console: Console, work: Path | None = None)
     learner = Learner(start, recipe)
     console.print("Reading the data")
     data = Data(recipe, Cutter(start.tokenizer, recipe.window_tokens, max_windows=64), folder)
+    if recipe.feed_forward:
+        narrow(learner.network.eval(), recipe.feed_forward, data.typical(_WINDOWS_TO_PRUNE_BY))
     random = Random(recipe.seed)
     batches = [batch for stage in recipe.stages for batch in data.batches(stage, random)]
-    run = fingerprint(recipe.model_dump_json(include={"base", "layers", "learning_rate", "seed"}))
+    # The batches are checked apart. A setting at its default is left out, so that new ones keep old names.
+    decisive = {"base", "layers", "learning_rate", "seed"}
+    decisive |= {name for name in ("feed_forward", "dropout") if getattr(recipe, name)}
+    run = fingerprint(recipe.model_dump_json(include=decisive))
     fit(learner, batches, recipe.learning_rate, folder / f"checkpoint-{run}.pt", console)
     manifest = finish(learner.result(), start, recipe, data, folder / "bundle", console).manifest
 
