@@ -32,7 +32,7 @@ def narrow(network: Network, width: int, windows: Sequence[Sequence[int]]) -> No
         among_kept = covariance[kept][:, kept]
         among_kept += _RIDGE * among_kept.diag().mean() * torch.eye(width)
         refitted = torch.linalg.solve(among_kept, covariance[kept] @ down.weight.T.double()).T.float()
-        down.bias += down.weight @ mean - refitted @ mean[kept]
+        down.bias.add_(down.weight @ mean - refitted @ mean[kept])
         down.weight, down.in_features = Parameter(refitted.contiguous()), width
         up.weight, up.bias, up.out_features = Parameter(up.weight[kept]), Parameter(up.bias[kept]), width
     config.intermediate_size = width

@@ -53,10 +53,10 @@ def _is_wanted(fields: Mapping[str, object], source: Source, skip: Patterns) -> 
 def _with_labels(rows: Iterator[Row], path: Path) -> Iterator[Row]:
     """A row for each label. The source's own answers are dropped: they may not hold for an excerpt."""
     by_id = defaultdict(list)
-    for label in _whole_file(path):
-        if label.fields.get("id") in (None, ""):
-            raise TamisError(f"{path}: line {label.line}: there is no `id` to tie the label to a text")
-        by_id[str(label.fields["id"])].append(label)
+    for line, label in _whole_file(path):
+        if label.get("id") in (None, ""):
+            raise TamisError(f"{path}: line {line}: there is no `id` to tie the label to a text")
+        by_id[str(label["id"])].append((line, label))
     for row in rows:
         for line, label in by_id.get(str(row.fields.get("id")), ()):
             text = row.fields.get("text")

@@ -45,9 +45,7 @@ def train(recipe: Recipe, out: Path, console: Console, work: Path | None = None)
         narrow(learner.network.eval(), recipe.feed_forward, data.typical(_WINDOWS_TO_PRUNE_BY))
     random = Random(recipe.seed)
     batches = [batch for stage in recipe.stages for batch in data.batches(stage, random)]
-    # The batches are checked apart. A setting at its default is left out, so that new ones keep old names.
-    decisive = {"base", "layers", "learning_rate", "seed"}
-    decisive |= {name for name in ("feed_forward", "dropout") if getattr(recipe, name)}
+    decisive = {"base", "layers", "feed_forward", "dropout", "learning_rate", "seed"}
     run = fingerprint(recipe.model_dump_json(include=decisive))
     fit(learner, batches, recipe.learning_rate, folder / f"checkpoint-{run}.pt", console)
     manifest = finish(learner.result(), start, recipe, data, folder / "bundle", console).manifest
