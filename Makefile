@@ -26,9 +26,12 @@ soak: .venv/dev.installed
 bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
-model: .venv/dev.installed
+build/first-pass: | .venv/dev.installed
+	$(BIN)/tamis train --recipe models/recipes/first-pass.yaml --out $@
+
+model: build/first-pass
 	rm -rf build/model
-	$(BIN)/tamis train --recipe models/recipes/default.yaml --out build/model --work build/training
+	$(BIN)/tamis train --recipe models/recipes/default.yaml --out build/model
 	cp build/model/* models/default/
 	$(BIN)/python models/link_triton.py
 

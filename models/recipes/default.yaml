@@ -1,16 +1,17 @@
-# The default model. `make model` runs this; docs/training.md describes the fields.
+# The default model. `make model` runs first-pass.yaml and then this; docs/training.md describes the fields.
 # Sources marked non-commercial are left out, and no test or unseen split is read.
 format_version: 1
 name: tamis-small
-base: sentence-transformers/all-MiniLM-L6-v2
-layers: 3
-learning_rate: 1.2e-4
-comment_share: 0.72
+base: build/first-pass
+feed_forward: 1280
+dropout: 0.1
+learning_rate: 2.0e-4
+runs: 2
+start_share: 0.35
+comment_share: 0.66
 
 stages:
-  - {tokens: 400000, tasks: {emotion: 1}}
-  - {tokens: 2600000, tasks: {sentiment: 45, emotion: 18, toxicity: 37}}
-  - {tokens: 8500000, tasks: {authorship: 57, sentiment: 17, emotion: 10, toxicity: 16}}
+  - {tokens: 9000000, tasks: {authorship: 42, sentiment: 21, emotion: 13, toxicity: 24}}
 
 tasks:
   authorship:
@@ -23,15 +24,23 @@ tasks:
       - {path: ../../../shared/data/authorship/news-comments.train.jsonl.gz, weight: 3, only: {label: [machine]}}
       - {path: ../../../shared/data/authorship/news-comments.train.jsonl.gz, weight: 4, only: {label: [human], group: [nyt-*]}}
       - {path: ../../../shared/data/authorship/news-comments.train.jsonl.gz, weight: 4, only: {label: [human]}, skip: {group: [nyt-*]}}
-      - {path: ../data/comments-nyt.jsonl, weight: 4}
-      - {path: ../data/comments-reddit-news.jsonl, weight: 2.5}
-      - {path: ../data/comments-reddit-worldnews.jsonl, weight: 2.5}
-      - {path: ../data/comments-personas.jsonl, weight: 3.5}
-      - {path: ../data/comments-replies.jsonl, weight: 3}
+      - {path: ../data/comments-nyt.jsonl, weight: 2}
+      - {path: ../data/comments-reddit-news.jsonl, weight: 1.5}
+      - {path: ../data/comments-reddit-worldnews.jsonl, weight: 1.5}
+      - {path: ../data/comments-personas.jsonl, weight: 2}
+      - {path: ../data/comments-replies.jsonl, weight: 1.5}
+      - {path: ../data/comments-short.jsonl, weight: 3}
+      - {path: ../data/comments-voices.jsonl, weight: 3.5}
+      - {path: ../data/comments-readers.jsonl, weight: 2.5}
+      - {path: ../data/comments-forum.jsonl, weight: 3}
       - {path: ../data/machine-texts.jsonl, weight: 2}
       - {path: ../../../shared/data/authorship/realec.train.jsonl.gz, weight: 3}
       - {path: ../../../shared/data/authorship/reddit-l2-flair.train.jsonl.gz, weight: 2}
       - {path: ../../../shared/data/authorship/aita-en.train.jsonl.gz, weight: 0.8}
+      # People on other sites and in later years, so that a newer topic is no sign of a machine.
+      - {path: ../../../shared/data/toxicity/toxic-spans.train.jsonl.gz, weight: 1, presume: human}
+      - {path: ../../../shared/data/toxicity/wiki-cat.train.jsonl.gz, weight: 0.4, presume: human}
+      - {path: ../../../shared/data/sentiment/amazon5.train.jsonl.gz, weight: 0.6, presume: human}
       - {path: ../../../shared/data/authorship/adadetect.train.jsonl.gz}
       - {path: ../../../shared/data/authorship/argugpt.train.jsonl.gz, weight: 1.5}
       - {path: ../../../shared/data/authorship/biscope.train.jsonl.gz}
@@ -45,11 +54,11 @@ tasks:
       - {path: ../../../shared/data/authorship/l2r.train.jsonl.gz, weight: 0.8}
       - {path: ../../../shared/data/authorship/llmfake.train.jsonl.gz}
       - {path: ../../../shared/data/authorship/mixset-apt.train.jsonl.gz, weight: 0.5}
-      - {path: ../../../shared/data/authorship/raidar.train.jsonl.gz, weight: 0.6}
+      - {path: ../../../shared/data/authorship/raidar.train.jsonl.gz, weight: 0.9}
       - {path: ../../../shared/data/authorship/showerthoughts.train.jsonl.gz, weight: 0.3}
-      - {path: ../../../shared/data/authorship/syndisco.train.jsonl.gz, weight: 0.8}
+      - {path: ../../../shared/data/authorship/syndisco.train.jsonl.gz, weight: 1}
       - {path: ../../../shared/data/authorship/tweepfake.train.jsonl.gz, weight: 0.2}
-      - {path: ../../../shared/data/authorship/wvg-reddit.train.jsonl.gz, weight: 0.7}
+      - {path: ../../../shared/data/authorship/wvg-reddit.train.jsonl.gz, weight: 0.9}
     dev:
       - {path: ../../../shared/data/authorship/news-comments.dev.jsonl.gz, weight: 3, only: {label: [human]}, limit: 1500}
       - {path: ../../../shared/data/authorship/news-comments.dev.jsonl.gz, weight: 7, only: {label: [machine]}}
@@ -84,7 +93,9 @@ tasks:
     balance: 0.35
     train:
       - {path: ../../../shared/data/emotion/goemotions.train.jsonl.gz}
-      - {path: ../../../shared/data/emotion/goodnewseveryone.train.jsonl.gz, weight: 0.5}
+      - {path: ../../../shared/data/emotion/goodnewseveryone.train.jsonl.gz, weight: 0.35, doubt: 0.25}
+      - {path: ../data/headlines.jsonl, weight: 0.3, doubt: 0.2}
+      - {path: ../../../shared/data/authorship/news-comments.train.jsonl.gz, labels: ../data/model-labelled/news-comments.train.jsonl.gz, weight: 0.1, doubt: 0.1}
     dev:
       - {path: ../../../shared/data/emotion/goemotions.dev.jsonl.gz, limit: 3000}
       - {path: ../../../shared/data/emotion/goodnewseveryone.dev.jsonl.gz, weight: 0.5}
@@ -93,20 +104,29 @@ tasks:
     unsure_share: 0.2
 
   sentiment:
-    balance: 0.7
+    balance: 0.8
     train:
       - {path: ../../../shared/data/sentiment/tweeteval.train.jsonl.gz, weight: 1.8}
-      - {path: ../../../shared/data/sentiment/amazon5.train.jsonl.gz, weight: 0.9}
-      - {path: ../../../shared/data/sentiment/cebab.train.jsonl.gz, weight: 0.7}
-      - {path: ../../../shared/data/sentiment/sst.train.jsonl.gz, weight: 0.5}
-      - {path: ../../../shared/data/sentiment/newsmtsc.train.jsonl.gz, weight: 0.4}
-      - {path: ../../../shared/data/sentiment/nyt-editorial.train.jsonl.gz, weight: 0.6}
+      # Three stars mostly mean a mixed review that leans one way, and not a neutral one.
+      - {path: ../../../shared/data/sentiment/amazon5.train.jsonl.gz, weight: 0.6, skip: {label: [neutral]}}
+      - {path: ../../../shared/data/sentiment/cebab.train.jsonl.gz, weight: 0.4, skip: {label: [neutral]}}
+      - {path: ../../../shared/data/sentiment/sst.train.jsonl.gz, weight: 0.25}
+      - {path: ../../../shared/data/sentiment/newsmtsc.train.jsonl.gz, weight: 0.25}
+      - {path: ../../../shared/data/sentiment/nyt-editorial.train.jsonl.gz, weight: 0.3}
+      - {path: ../../../shared/data/authorship/news-comments.train.jsonl.gz, labels: ../data/model-labelled/news-comments.train.jsonl.gz, weight: 0.7}
+      - {path: ../../../shared/data/toxicity/tweeteval-offensive.train.jsonl.gz, labels: ../data/model-labelled/tweeteval-offensive.train.jsonl.gz, weight: 0.7}
+      - {path: ../../../shared/data/authorship/tweepfake.train.jsonl.gz, labels: ../data/model-labelled/tweepfake.train.jsonl.gz, weight: 0.5}
+      - {path: ../../../shared/data/toxicity/toxic-spans.train.jsonl.gz, labels: ../data/model-labelled/toxic-spans.train.jsonl.gz, weight: 0.4}
+      - {path: ../../../shared/data/authorship/biscope.train.jsonl.gz, labels: ../data/model-labelled/biscope.train.jsonl.gz, weight: 0.5}
+      - {path: ../../../shared/data/authorship/detectrl.train.jsonl.gz, labels: ../data/model-labelled/detectrl.train.jsonl.gz, weight: 0.5}
+      - {path: ../../../shared/data/authorship/adadetect.train.jsonl.gz, labels: ../data/model-labelled/adadetect.train.jsonl.gz, weight: 0.5}
     dev:
       - {path: ../../../shared/data/sentiment/tweeteval.dev.jsonl.gz, weight: 2}
-      - {path: ../../../shared/data/sentiment/amazon5.dev.jsonl.gz, limit: 400}
+      - {path: ../../../shared/data/sentiment/amazon5.dev.jsonl.gz, skip: {label: [neutral]}}
       - {path: ../../../shared/data/sentiment/cebab.dev.jsonl.gz, limit: 400}
       - {path: ../../../shared/data/sentiment/nyt-editorial.dev.jsonl.gz, limit: 400}
       - {path: ../../../shared/data/sentiment/dynasent-r2.dev.jsonl.gz, limit: 400}
+      - {path: ../../../shared/data/authorship/news-comments.dev.jsonl.gz, labels: ../data/model-labelled/news-comments.dev.jsonl.gz, limit: 600}
     traffic:
       - {path: ../../../shared/data/authorship/news-comments.dev.jsonl.gz, only: {label: [human]}, presume: neutral}
     unsure_share: 0.08
@@ -114,19 +134,35 @@ tasks:
   toxicity:
     balance: 0.2
     train:
-      - {path: ../../../shared/data/toxicity/toxic-spans.train.jsonl.gz, weight: 2}
-      - {path: ../../../shared/data/toxicity/davidson.train.jsonl.gz, weight: 0.35}
-      - {path: ../../../shared/data/toxicity/dynahate.train.jsonl.gz, weight: 2}
+      - {path: ../../../shared/data/toxicity/toxic-spans.train.jsonl.gz, weight: 1.4}
+      - {path: ../../../shared/data/toxicity/davidson.train.jsonl.gz, weight: 0.25}
+      - {path: ../../../shared/data/toxicity/dynahate.train.jsonl.gz, weight: 2.2}
       - {path: ../../../shared/data/toxicity/edos.train.jsonl.gz, weight: 0.6}
-      - {path: ../../../shared/data/toxicity/ethos.train.jsonl.gz, weight: 1.2}
+      - {path: ../../../shared/data/toxicity/ethos.train.jsonl.gz, weight: 1}
       - {path: ../../../shared/data/toxicity/stormfront.train.jsonl.gz, weight: 0.7}
-      - {path: ../../../shared/data/toxicity/surge.train.jsonl.gz, weight: 1.2}
-      - {path: ../../../shared/data/toxicity/tweeteval-offensive.train.jsonl.gz, weight: 1}
-      - {path: ../../../shared/data/toxicity/wiki-cat.train.jsonl.gz, weight: 0.7}
-      - {path: ../../../shared/data/toxicity/wiki-identity.train.jsonl.gz, weight: 0.7}
+      - {path: ../../../shared/data/toxicity/surge.train.jsonl.gz, weight: 1}
+      - {path: ../../../shared/data/toxicity/tweeteval-offensive.train.jsonl.gz, weight: 0.7}
+      - {path: ../../../shared/data/toxicity/wiki-cat.train.jsonl.gz, weight: 0.5}
+      - {path: ../../../shared/data/toxicity/wiki-identity.train.jsonl.gz, weight: 0.6}
       - {path: ../data/harmless-mentions.jsonl, weight: 2}
+      - path: ../data/stance-frames.jsonl
+        weight: 2.5
+        fill:
+          people: [women, men, girls, mothers, Black people, white people, Asians, Latinos, Arabs, Africans, Mexicans,
+            Indians, Chinese people, Poles, Roma, Native Americans, Jews, Muslims, Christians,
+            Catholics, Hindus, Sikhs, atheists, gay people, gay men, lesbians, bisexuals,
+            trans people, transgender women, disabled people, autistic people, deaf people,
+            the mentally ill, old people, immigrants, refugees, migrants, foreigners, poor people,
+            homeless people]
+          person: [a woman, a man, a girl, a mother, a Black person, a white person, an Asian, a Latino, an Arab,
+            an African, a Mexican, an Indian, a Chinese person, a Pole, a Roma, a Native American,
+            a Jew, a Muslim, a Christian, a Catholic, a Hindu, a Sikh, an atheist, a gay person,
+            a gay man, a lesbian, a bisexual, a trans person, a transgender woman,
+            a disabled person, an autistic person, a deaf person, someone mentally ill, a pensioner,
+            an immigrant, a refugee, a migrant, a foreigner, a poor person, a homeless person]
       # No source has ordinary news comments, without which all talk of politics would look toxic.
-      - {path: ../../../shared/data/authorship/news-comments.train.jsonl.gz, weight: 2.5, only: {label: [human]}, limit: 5000, labelled_by: {model: unitary/toxic-bert, its_class: toxic}}
+      - {path: ../../../shared/data/authorship/news-comments.train.jsonl.gz, labels: ../data/model-labelled/news-comments.train.jsonl.gz, weight: 2}
+      - {path: ../../../shared/data/toxicity/toxic-spans.train.jsonl.gz, labels: ../data/model-labelled/toxic-spans.train.jsonl.gz, weight: 2}
     dev:
       - {path: ../../../shared/data/toxicity/toxic-spans.dev.jsonl.gz, limit: 400}
       - {path: ../../../shared/data/toxicity/dynahate.dev.jsonl.gz, limit: 400}
@@ -135,6 +171,8 @@ tasks:
       - {path: ../../../shared/data/toxicity/tweeteval-offensive.dev.jsonl.gz, limit: 400}
       - {path: ../../../shared/data/toxicity/wiki-cat.dev.jsonl.gz, limit: 400}
       - {path: ../../../shared/data/toxicity/wiki-identity.dev.jsonl.gz, limit: 400}
+      - {path: ../../../shared/data/authorship/news-comments.dev.jsonl.gz, labels: ../data/model-labelled/news-comments.dev.jsonl.gz, limit: 600}
+      - {path: ../../../shared/data/toxicity/toxic-spans.dev.jsonl.gz, labels: ../data/model-labelled/toxic-spans.dev.jsonl.gz}
     traffic:
       - {path: ../../../shared/data/authorship/news-comments.dev.jsonl.gz, only: {label: [human], group: [nyt-*]}, presume: non_toxic}
     unsure_share: 0.03

@@ -74,6 +74,10 @@ class Recipe(Section):
     layers: int | None = Field(None, ge=1, description="Ship only the first layers, taught by the whole.")
     feed_forward: int | None = Field(None, ge=1, description="Narrow those layers to so many neurons.")
     dropout: float = Field(0, ge=0, lt=1)
+    runs: int = Field(
+        1, ge=1, description="From the same start with other seeds; their weights are averaged."
+    )
+    start_share: float = Field(0, ge=0, lt=1, description="The starting weights' share in that average.")
     ngrams: bool = True
     seed: int = 0
     learning_rate: float = Field(1.2e-4, gt=0)

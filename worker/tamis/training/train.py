@@ -1,5 +1,6 @@
 """`tamis train`, from recipe to bundle."""
 
+import copy
 import os
 import shutil
 from pathlib import Path
@@ -43,14 +44,28 @@ def train(recipe: Recipe, out: Path, console: Console, work: Path | None = None)
     data = Data(recipe, Cutter(start.tokenizer, recipe.window_tokens, max_windows=64), folder)
     if recipe.feed_forward:
         narrow(learner.network.eval(), recipe.feed_forward, data.typical(_WINDOWS_TO_PRUNE_BY))
-    random = Random(recipe.seed)
-    batches = [batch for stage in recipe.stages for batch in data.batches(stage, random)]
-    decisive = {"base", "layers", "feed_forward", "dropout", "learning_rate", "seed"}
-    run = fingerprint(recipe.model_dump_json(include=decisive))
-    fit(learner, batches, recipe.learning_rate, folder / f"checkpoint-{run}.pt", console)
+    _fit_and_average(learner, recipe, data, folder, console)
     manifest = finish(learner.result(), start, recipe, data, folder / "bundle", console).manifest
 
     shutil.copytree(folder / "bundle", out, dirs_exist_ok=True)
     if work is None:
         shutil.rmtree(folder)
     return Bundle(out, manifest)
+
+
+def _fit_and_average(learner: Learner, recipe: Recipe, data: Data, folder: Path, console: Console) -> None:
+    """Runs from one start overfit in different ways, so the mean of their weights does better than each."""
+    origin = copy.deepcopy(learner.state_dict())
+    mean = copy.deepcopy(origin)
+    settings = recipe.model_dump_json(include={"base", "layers", "feed_forward", "dropout", "learning_rate"})
+    for seed in range(recipe.seed, recipe.seed + recipe.runs):
+        learner.load_state_dict(origin)
+        torch.manual_seed(seed)
+        random = Random(seed)
+        batches = [batch for stage in recipe.stages for batch in data.batches(stage, random)]
+        checkpoint = folder / f"checkpoint-{fingerprint(settings, str(seed))}.pt"
+        fit(learner, batches, recipe.learning_rate, checkpoint, console)
+        for name, weights in learner.state_dict().items():
+            if weights.is_floating_point():
+                mean[name] += (weights - origin[name]) * ((1 - recipe.start_share) / recipe.runs)
+    learner.load_state_dict(mean)
