@@ -3,17 +3,18 @@
 import asyncio
 import time
 
-from benchmarks.race import comments, race
+import uvloop
+
+from benchmarks.race import bare_engine, comments, race
 from benchmarks.serving import Client, served, tokens
 from tamis.core.bundle import Bundle
 from tamis.core.normalise import normalise
 from tamis.core.shipped import DEFAULT_MODEL
 from tamis.engines.cores import usable_cores
-from tamis.engines.runtime import open_runtime
+from tamis.engines.pool import EnginePool
 
 CLIENTS = 32
 TEXTS = 3_000
-ENGINE_BATCH = 256
 
 
 async def through_http(port, token, texts):
@@ -30,15 +31,11 @@ async def through_http(port, token, texts):
 def main():
     texts, cores = comments(TEXTS), usable_cores()
     normalised = [normalise(text).text for text in texts]
-    runtime = open_runtime(Bundle.open(DEFAULT_MODEL), "onnx", cores)
-
-    def bare():
-        for start in range(0, TEXTS, ENGINE_BATCH):
-            runtime.run(normalised[start : start + ENGINE_BATCH])
+    engine = EnginePool().get(Bundle.open(DEFAULT_MODEL))
 
     def rate(work):
         started = time.perf_counter()
-        work()
+        uvloop.run(work)
         return TEXTS / (time.perf_counter() - started)
 
     with served(cores) as (sandbox, _, _, port):
@@ -47,10 +44,8 @@ def main():
         race(
             f"Comments a second on {cores} cores",
             {
-                f"POST /v1/label, {CLIENTS} clients": lambda _: rate(
-                    lambda: asyncio.run(through_http(port, token, texts))
-                ),
-                f"the bare engine, normalised texts in batches of {ENGINE_BATCH}": lambda _: rate(bare),
+                f"POST /v1/label, {CLIENTS} clients": lambda _: rate(through_http(port, token, texts)),
+                "the bare engine, on normalised texts": lambda _: rate(bare_engine(engine, normalised)),
             },
         )
 

@@ -1,9 +1,11 @@
 """Times several contestants in turns, so that a busy moment costs them all alike."""
 
+import time
 from random import Random
 from statistics import median
 
 from benchmarks.corpora import rows
+from tamis.files.overlap import overlap
 
 ROUNDS = 5
 
@@ -18,6 +20,14 @@ def comments(count, skip=0):
 def articles(count, skip=0):
     texts = [row["text"] for row in rows("authorship/disinfo-news.unseen")]
     return Random(0).sample(texts, len(texts))[skip : skip + count]
+
+
+async def bare_engine(engine, texts):
+    """Seconds and CPU seconds: the model loaded, the texts normalised and in memory, logits out."""
+    started, used = time.perf_counter(), time.process_time()
+    async for _ in overlap(texts, len, engine.score):
+        pass
+    return time.perf_counter() - started, time.process_time() - used
 
 
 def race(title, contestants, rounds=ROUNDS):

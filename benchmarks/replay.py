@@ -13,24 +13,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.corpora import rows
+from benchmarks.race import bare_engine
 from tamis.core.normalise import normalise
 from tamis.core.pipeline import load_pipeline
 from tamis.core.plan import Plan
 from tamis.engines.pool import EnginePool
-from tamis.files.overlap import overlap
 
 LEAST_SHARE = 0.9
 MOST_MEGABYTES = 1000
-TURN_SECONDS = 15
+TURN_SECONDS = 8
 PARTS = 10
-
-
-async def bare_engine(engine, texts):
-    """Seconds and CPU seconds: the model loaded, the texts normalised and in memory, logits out."""
-    started, used = time.perf_counter(), time.process_time()
-    async for _ in overlap(texts, len, engine.score):
-        pass
-    return time.perf_counter() - started, time.process_time() - used
 
 
 def write_copies(path, comments, copies):

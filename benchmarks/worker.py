@@ -5,7 +5,8 @@ import itertools
 import os
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import current_process
 from pathlib import Path
 from statistics import median, quantiles
 from typing import NamedTuple
@@ -23,7 +24,6 @@ from tests.stream.rig import Worker, record, servers
 PARTITIONS = 6
 ROUNDS = 3
 FREE_ENGINE = "benchmarks.free_engine"
-ALL_CORES = {"TAMIS_THREADS": str(len(CORES))}
 
 
 class Cost(NamedTuple):
@@ -58,14 +58,14 @@ class Bench(NamedTuple):
         done, seconds, cpu, redis_cpu = (after - before for before, after in zip(first, last, strict=True))
         return Cost(done / seconds, 1000 * cpu / done, 1000 * redis_cpu / done)
 
-    def cost(self, backlog, workers=1, **options):
+    def cost(self, backlog, workers=1, cores=CORES, **options):
         """Also the peak megabytes of a worker, and those that Redis holds at the end."""
         with self.sandbox() as sandbox, ExitStack() as stack, Redis.from_url(self.redis.url) as redis:
             running = []
 
             def start():
                 running.extend(stack.enter_context(Worker(sandbox, **options)) for _ in range(workers))
-                return [worker.ready() for worker in running]
+                return [pin(worker.ready(), cores) for worker in running]
 
             cost = self.work_off(sandbox, backlog, start)
             return cost, running[0].megabytes("VmHWM"), redis.info("memory")["used_memory"] / 2**20
@@ -74,6 +74,13 @@ class Bench(NamedTuple):
 def cpu_seconds(pid):
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def pin(process, cores):
+    for thread in Path(f"/proc/{process.pid}/task").iterdir():
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(int(thread.name), cores)
+    return process
 
 
 def published(sandbox):
@@ -141,16 +148,30 @@ async def delays(sandbox, records, rate):
 
 
 def latency(bench):
-    cost, megabytes, _ = bench.cost(backlog_of(8_000), env=ALL_CORES)
+    """First with everything on all cores. Then with half of them for the worker, or the peer, alone."""
+    latency_on(bench, CORES, "shared with the servers and the clients")
+    if len(CORES) > 1:
+        own, rest = CORES[: len(CORES) // 2], CORES[len(CORES) // 2 :]
+        others = [each for each in (bench.kafka, bench.redis, current_process()) if hasattr(each, "pid")]
+        with ExitStack() as stack:
+            for process in others:
+                stack.callback(pin, pin(process, rest), CORES)
+            latency_on(bench, own, "of its own")
+
+
+def latency_on(bench, cores, whose):
+    env = {"TAMIS_THREADS": str(len(cores))}
+    cost, megabytes, _ = bench.cost(backlog_of(4_000 * len(cores)), cores=cores, env=env)
     print(
-        f"\nOne worker on {len(CORES)} cores: {cost.rate:.0f} comments a second, at most {megabytes:.0f} MB"
+        f"\nOne worker on {len(cores)} cores {whose}: {cost.rate:.0f} comments a second, {megabytes:.0f} MB"
     )
-    peers = [Peer("usual_stack", precision, split=False) for precision in ("float32", "bfloat16")]
+    peers = [Peer("usual_stack", precision, split=False, on=cores) for precision in ("float32", "bfloat16")]
     for peer in peers:
         peer.seconds(comments(2), 1)
     ours, theirs = [], []
     for turn in range(ROUNDS):
-        with bench.sandbox() as sandbox, Worker(sandbox, env=ALL_CORES).ready():
+        with bench.sandbox() as sandbox, Worker(sandbox, env=env).ready() as worker:
+            pin(worker, cores)
             ours.append(asyncio.run(delays(sandbox, backlog_of(round(10 * cost.rate)), cost.rate / 2)))
         texts = comments(30, skip=30 * turn)
         theirs.append(

@@ -10,7 +10,7 @@ topics:
 
 stream:
   batch_items: 128
-  batch_wait_ms: 5
+  batch_wait_ms: 2
 
 # Where your records keep each field, if not under its own name: {text: body.html, id: comment_id}
 fields: {}

@@ -29,14 +29,14 @@ def _python(name):
 class Peer:
     """Either one process on all cores, or one process for each core with an equal part of the texts."""
 
-    def __init__(self, name, precision, split, device="cpu"):
+    def __init__(self, name, precision, split, device="cpu", on=CORES):
         self.title = (
             f"{name.replace('_', ' ')}, {precision}, {'a process a core' if split else 'one process'}"
         )
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115
         self._processes = []
         env = os.environ | {"DO_NOT_TRACK": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "PEER_DEVICE": device}
-        for cores in [[core] for core in CORES] if split else [CORES]:
+        for cores in [[core] for core in on] if split else [on]:
             command = [
                 _python(name),
                 "-P",

@@ -45,7 +45,7 @@ pipelines:
       dead_letters: dead-letters
     stream:
       batch_items: 128
-      batch_wait_ms: 5
+      batch_wait_ms: 2
     fields: {}
     model: default
     tasks:

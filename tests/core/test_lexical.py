@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -41,7 +43,7 @@ def test_figures_match_lexicalrichness(length, vocabulary, random):
 def test_figures_are_null_where_lexicalrichness_raises(text):
     with pytest.raises(ZeroDivisionError):
         _ = LexicalRichness(text).ttr
-    figures = measure(split_words(text)).model_dump()
+    figures = asdict(measure(split_words(text)))
     assert figures == {"words": 0, "types": 0, "ttr": None, "cttr": None, "mattr": None, "mtld": None}
 
 

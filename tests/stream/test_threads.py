@@ -1,5 +1,6 @@
 import asyncio
 import random
+from dataclasses import asdict
 
 import pytest
 from redis import RedisError
@@ -59,7 +60,7 @@ async def test_workers_that_race_count_each_comment_once(threads):
     copies = [[comment(number, f"same {unique_word(number)}") for number in range(50)] for _ in range(4)]
     await asyncio.gather(*(threads.count([one]) for copy in copies for one in copy))
     await threads.count(copies[0])
-    assert copies[0][0].label.thread.model_dump() == {"comments": 50, "cttr": round(51 / 200**0.5, 4)}
+    assert asdict(copies[0][0].label.thread) == {"comments": 50, "cttr": round(51 / 200**0.5, 4)}
 
 
 async def test_keys_have_lifetimes_and_hold_no_text(threads, redis, redis_prefix):

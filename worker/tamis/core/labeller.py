@@ -109,13 +109,16 @@ class Labeller:
             *(self.score(route, strings) for route in one_for_each_bundle.values())
         )
         windows = dict(zip(one_for_each_bundle, answers, strict=True))
-        scores = {task: route.scores(windows[route.bundle.digest]).tolist() for task, route in routes.items()}
+        results = [
+            (task, list(route.results(route.scores(windows[route.bundle.digest]), texts)))
+            for task, route in routes.items()
+        ]
         counts = np.max([answer.counts for answer in answers], axis=0).tolist()
         read = np.min([_characters_read(answer) for answer in answers], axis=0).tolist()
         model = self.plan.model(variant)
         return [
             _Judgement(
-                {task: route.result(scores[task][index], text) for task, route in routes.items()},
+                {task: of_task[index] for task, of_task in results},
                 Reading(
                     windows=counts[index],
                     share=round(read[index] / len(text.text), 4) if text.text else 1.0,

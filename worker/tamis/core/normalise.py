@@ -68,7 +68,11 @@ def normalise(text: str) -> Normalised:
     text = _LINE_MARK.sub("\n", "\n" + text)
     if "--" in text or not text.isascii():
         text = _DASH.sub(" - ", text)
-    return Normalised(" ".join(text.replace("''", '"').split()), folded)
+    text = text.replace("''", '"').strip()
+    # Every kind of white space but the plain one is unprintable.
+    if "  " in text or not text.isprintable():
+        text = " ".join(text.split())
+    return Normalised(text, folded)
 
 
 def _fold_unicode(text: str, folded: list[Fold]) -> str:

@@ -1,5 +1,6 @@
 """The public contracts: the item that comes in and the label that goes out."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
 from typing import Annotated, Any, Literal, Self
@@ -88,16 +89,21 @@ class Item(BaseModel):
         return f"{self.kind}:{self.id}"
 
 
-class TaskResult(BaseModel):
-    label: str | None = Field(description="Null where the task abstained.")
-    confidence: float = Field(description="The score of the label or, without one, the highest score.")
+# A label's parts are dataclasses, which are several times cheaper to make. Reading a label still checks them.
+@dataclass(slots=True)
+class TaskResult:
+    label: Annotated[str | None, Field(description="Null where the task abstained.")]
+    confidence: Annotated[
+        float, Field(description="The score of the label or, without one, the highest score.")
+    ]
     scores: dict[str, float]
     abstained: bool
-    reason: Reason | None = Field(description="Why the task abstained.")
-    review: Review | None = Field(description="Null for the model's own answer.")
+    reason: Annotated[Reason | None, Field(description="Why the task abstained.")]
+    review: Annotated[Review | None, Field(description="Null for the model's own answer.")]
 
 
-class Lexical(BaseModel):
+@dataclass(slots=True)
+class Lexical:
     """A figure that is undefined for so short a text is null."""
 
     words: int
@@ -108,19 +114,21 @@ class Lexical(BaseModel):
     mtld: float | None
 
 
-class ThreadFigures(BaseModel):
+@dataclass(slots=True)
+class ThreadFigures:
     """Over the thread's first 100 comments, as far as they had arrived."""
 
     comments: int
     cttr: float | None
 
 
-class Reading(BaseModel):
+@dataclass(slots=True)
+class Reading:
     """How the model read the text."""
 
     windows: int
-    share: float = Field(description="The share of the normalised text that was scored.")
-    folded: list[Fold] = Field(description="Disguises that were undone before scoring.")
+    share: Annotated[float, Field(description="The share of the normalised text that was scored.")]
+    folded: Annotated[list[Fold], Field(description="Disguises that were undone before scoring.")]
 
 
 class Label(BaseModel):

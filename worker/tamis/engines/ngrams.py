@@ -21,12 +21,12 @@ class Features(NamedTuple):
 
 def features(windows: Sequence[Sequence[int]]) -> Features:
     lengths = np.fromiter(map(len, windows), np.int64, len(windows))
-    starts = np.cumsum(lengths) - lengths
+    starts = lengths.cumsum() - lengths
     tokens = np.fromiter(chain.from_iterable(windows), np.uint64, int(lengths.sum())) + np.uint64(1)
     buckets = np.empty((len(tokens), _ORDERS), np.int64)
     hashed = np.zeros_like(tokens)
     for order in range(_ORDERS):
-        hashed = np.roll(hashed, 1)
+        hashed[1:] = hashed[:-1]
         hashed[starts] = order  # a run never reaches back into another window
         hashed = ((hashed ^ (hashed >> np.uint64(29))) + tokens) * _MIXER
         buckets[:, order] = hashed >> np.uint64(64 - BITS)

@@ -1,6 +1,5 @@
 """Runs the core over a stream of rows, in order."""
 
-import sys
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
 from typing import NamedTuple
@@ -12,9 +11,6 @@ from tamis.core.threads import MemoryThreads
 from tamis.files.items import ItemRow
 from tamis.files.overlap import overlap
 from tamis.files.row import BadRow
-
-# The engine's threads need the GIL after every text. At Python's 5 ms they would mostly wait.
-_GIL_TURN_SECONDS = 0.0005
 
 
 class LabelledRow(NamedTuple):
@@ -40,7 +36,6 @@ async def label_rows(
         outcomes = zip(*answers, strict=True)
         return [row if isinstance(row, BadRow) else _join(row, next(outcomes)) for _, row in batch]
 
-    sys.setswitchinterval(_GIL_TURN_SECONDS)
     threads = MemoryThreads()
     async with aclosing(overlap(enumerate(rows), lambda entry: characters(entry[1]), label)) as batches:
         async for batch in batches:

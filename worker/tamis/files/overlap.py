@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-BATCH_ROWS = 128
+BATCH_ROWS = 512
 BATCH_CHARACTERS = 100_000
 # While one batch is prepared and another written, the engine still has work waiting.
 BATCHES_AHEAD = 3

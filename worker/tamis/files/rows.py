@@ -23,6 +23,8 @@ from tamis.files.table import LINES_ABOVE_HEADER, is_header, read_table
 __all__ = ["STANDARD_INPUT", "BadRow", "Row", "read_rows"]
 
 STANDARD_INPUT = "-"
+# Asking a file for its position is a system call, and hands the GIL to another thread.
+_ROWS_BETWEEN_REPORTS = 64
 _GZIP_START = b"\x1f"
 _PARQUET_START = b"PAR1\x15"
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
@@ -46,8 +48,8 @@ def read_rows(
         # Not `sys.stdin`, whose lock would hang the interpreter's exit while a thread waits to read.
         with open(0 if is_piped else source, "rb", closefd=not is_piped) as file:
             size = Path(source).stat().st_size if on_progress and not is_piped and file.seekable() else 0
-            for row in _read(file, Path(source), required, optional):
-                if on_progress and size:
+            for count, row in enumerate(_read(file, Path(source), required, optional)):
+                if on_progress and size and count % _ROWS_BETWEEN_REPORTS == 0:
                     on_progress(file.tell() / size)
                 yield _respell(row, wanted) if isinstance(row, Row) else row
     except (OSError, EOFError, zlib.error) as error:

@@ -10,7 +10,7 @@ from tamis.server.faults import busy
 
 MOST_WAITING = 2_000
 MOST_WAITING_CHARACTERS = 5_000_000
-_BATCH_ITEMS = 16
+_BATCH_ITEMS = 12
 _BATCH_CHARACTERS = 32_000
 # While one batch is in the engine, the next is prepared and the last is answered.
 _BATCHES_AT_ONCE = 3

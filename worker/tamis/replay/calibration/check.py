@@ -52,8 +52,12 @@ def answers_of(route: Route, pipeline: Pipeline, collected: Collected) -> Answer
     facts = collected.facts
     answers, languages = Answers(route.task, facts.classes[route.task], pipeline), facts.language.names
     scores = calibrate(route.head, collected.logits[route.task].astype(np.float32)).round(SCORE_DIGITS)
-    for row, words, language in zip(scores.tolist(), facts.words.tolist(), facts.language.codes, strict=True):
-        answers.append(route.result(row, Prepared("", [], [""] * words, languages[language] or None)))
+    texts = (
+        Prepared("", [], [""] * words, languages[language] or None)
+        for words, language in zip(facts.words.tolist(), facts.language.codes, strict=True)
+    )
+    for result in route.results(scores, texts):
+        answers.append(result)
     return answers
 
 

@@ -38,7 +38,8 @@ async def label(request: Request) -> Response:
         kind = str(row.get("kind") or kind).strip().lower()
         if row.get("id") is None:
             row["id"] = "draft"
-    name = request.query_params.get("pipeline") or services.labeller_for(kind).pipeline.name
+    asked = request.scope["query_string"] and request.query_params.get("pipeline")
+    name = asked or services.labeller_for(kind).pipeline.name
     if name not in services.batchers:
         raise Fault(422, "invalid", f"pipeline: this server has {', '.join(services.batchers)}")
     answer = await services.batchers[name].label(to_item(row, services.unmapped[name]))

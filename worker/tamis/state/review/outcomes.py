@@ -1,6 +1,7 @@
 """Merges what review has made of an item's tasks into the model's label."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NotRequired, TypedDict
 
 from tamis.core.records import Label, Review, TaskResult
@@ -34,5 +35,5 @@ def _merged(result: TaskResult, outcome: Outcome) -> TaskResult:
         )
     # An audit that has no verdict leaves the model's answer standing.
     if result.review == "waiting" and outcome["status"] != "waiting":
-        return result.model_copy(update={"review": outcome["status"]})
+        return replace(result, review=outcome["status"])
     return result
