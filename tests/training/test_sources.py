@@ -40,6 +40,7 @@ def test_labels_kept_apart_replace_the_source_s_own_and_may_name_an_excerpt(file
     ("label", "message"),
     [
         ({"toxicity": "toxic"}, "line 1: there is no `id`"),
+        ({"id": "c-1", "toxicity": "toxic"}, "no label has the `id` of a row"),
         ({"id": 1, "span": [2, 99], "toxicity": "toxic"}, "line 1: `span` is not"),
         ({"id": 1, "span": "0-2", "toxicity": "toxic"}, "line 1: `span` is not"),
         ({"id": 1, "toxicity": {"toxic": "high"}}, "share of toxic is not a number"),

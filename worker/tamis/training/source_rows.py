@@ -57,8 +57,10 @@ def _with_labels(rows: Iterator[Row], path: Path) -> Iterator[Row]:
         if label.get("id") in (None, ""):
             raise TamisError(f"{path}: line {line}: there is no `id` to tie the label to a text")
         by_id[str(label["id"])].append((line, label))
+    any_tied = False
     for row in rows:
         for line, label in by_id.get(str(row.fields.get("id")), ()):
+            any_tied = True
             text = row.fields.get("text")
             match label.get("span"), text:
                 case [int(start), int(end)], str(whole) if 0 <= start < end <= len(whole):
@@ -66,6 +68,8 @@ def _with_labels(rows: Iterator[Row], path: Path) -> Iterator[Row]:
                 case span, _ if span not in (None, ""):
                     raise TamisError(f"{path}: line {line}: `span` is not a [start, end] within the text")
             yield Row(row.line, {"kind": row.fields.get("kind"), **label, "text": text})
+    if not any_tied:
+        raise TamisError(f"{path}: no label has the `id` of a row of its source")
 
 
 def _filled(rows: Iterator[Row], fill: Mapping[str, list[str]]) -> Iterator[Row]:
