@@ -82,6 +82,15 @@ async def test_redis_passwords(tmp_path):
     assert_one_fault(await check_redis(server.settings()), "down", "TAMIS_REDIS_URL")
 
 
+async def test_a_missing_client_certificate_is_named_even_if_a_reset_hid_the_alert(
+    tmp_path, certificates, monkeypatch
+):
+    monkeypatch.setattr("tamis.doctor.redis_checks.tls_refusal", lambda *_: None)
+    with RedisServer(tmp_path, certificates=certificates, options={"tls-auth-clients": "yes"}) as server:
+        for _ in range(20):
+            assert_one_fault(await check_redis(server.settings()), "misconfigured", "TAMIS_REDIS_CERT_FILE")
+
+
 async def test_redis_tls(tmp_path, certificates, redis_server):
     client = {"redis_cert_file": certificates.client_cert, "redis_key_file": certificates.client_key}
     with RedisServer(tmp_path, certificates=certificates, options={"tls-auth-clients": "yes"}) as server:

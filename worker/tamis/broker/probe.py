@@ -17,6 +17,7 @@ from tamis.errors import TamisError
 from tamis.logs import explain
 
 _LONGEST_WAIT_SECONDS = 10
+_ALERT_SECONDS = 2
 _FAULTS = (OSError, EOFError, errors.KafkaError)
 
 
@@ -61,6 +62,20 @@ def tls_refusal(error: BaseException | None, variables: str) -> str | None:
     return None
 
 
+async def hidden_tls_refusal(host: str, port: int, context: ssl.SSLContext, variables: str) -> str | None:
+    """In TLS 1.3 a refusal follows the handshake, and a client that writes at once may see only a reset."""
+    try:
+        async with asyncio.timeout(_ALERT_SECONDS):
+            reader, writer = await asyncio.open_connection(host, port, ssl=context)
+            try:
+                await reader.read(1)
+            finally:
+                writer.transport.abort()
+    except OSError as error:
+        return tls_refusal(error, variables)
+    return None
+
+
 class _Server:
     def __init__(self, address: str, settings: KafkaSettings) -> None:
         self._address = address
@@ -98,6 +113,9 @@ class _Server:
         if isinstance(error, ConnectionRefusedError | TimeoutError):
             return None
         if self._settings.tls:
+            context = self._options["ssl_context"]
+            if refusal := await hidden_tls_refusal(self._host, self._port, context, "TAMIS_KAFKA"):
+                return refusal
             with suppress(*_FAULTS):
                 async with self._connection():
                     return "does not use TLS on this port. Name its TLS port in TAMIS_KAFKA_SERVERS"

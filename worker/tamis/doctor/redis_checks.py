@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from redis import exceptions
 
-from tamis.broker.probe import offers_tls, tls_refusal
+from tamis.broker.probe import hidden_tls_refusal, offers_tls, tls_refusal
 from tamis.doctor.finding import Finding
 from tamis.logs import explain
 from tamis.state.connection import RedisSettings
@@ -94,6 +94,11 @@ async def _other_protocol(settings: RedisSettings) -> str | None:
         uses_tls = await offers_tls(host, port, timeout)
         return "expects TLS. Start TAMIS_REDIS_URL with rediss://" if uses_tls else None
     try:
+        context = ssl.create_default_context(cafile=settings.redis_ca_file)
+        if settings.redis_cert_file:
+            context.load_cert_chain(settings.redis_cert_file, settings.redis_key_file)
+        if refusal := await hidden_tls_refusal(host, port, context, "TAMIS_REDIS"):
+            return refusal
         async with asyncio.timeout(timeout):
             reader, writer = await asyncio.open_connection(host, port)
             try:
