@@ -53,6 +53,10 @@ def test_batches_hold_every_window_once_within_the_budget():
     assert max(len(batch) * max(lengths[index] for index in batch) for batch in batches) <= 512
 
 
+def test_ngrams_fall_in_the_buckets_that_stored_bundles_expect():
+    assert ngrams.features([[101, 102]]).buckets.tolist() == [10345, 172359, 72229, 172359, 93712, 3893]
+
+
 def test_a_windows_ngrams_do_not_depend_on_its_neighbours():
     alone = ngrams.features([[101, 7, 8, 102]]).buckets
     assert ngrams.features([[101, 5, 102], [101, 7, 8, 102]]).buckets[9:].tolist() == alone.tolist()

@@ -1,7 +1,6 @@
 """The int8 encoder on ONNX Runtime."""
 
 import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,7 +11,6 @@ from tamis.core.bundle import Bundle
 from tamis.engines.encoder import WEIGHTS, EncoderRuntime
 
 _ERRORS_ONLY = 3
-_GIL_TURN_SECONDS = 0.0001
 # Tokenising takes a twelfth of the time that encoding does.
 _CORES_THAT_CALLERS_CAN_FEED = 8
 # Enough work to outweigh handing it to a thread, and little enough that callers take turns often.
@@ -27,8 +25,6 @@ class OnnxRuntime(EncoderRuntime):
         if threads <= _CORES_THAT_CALLERS_CAN_FEED:
             # The tokenizer's own threads would only take turns with the encoder's.
             os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-        # Each thread needs the GIL after every window. At Python's 5 ms they would mostly wait.
-        sys.setswitchinterval(_GIL_TURN_SECONDS)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = _ERRORS_ONLY

@@ -1,5 +1,6 @@
 """The blocking half of an engine. It runs in the worker's process, or in Triton's."""
 
+import sys
 from collections.abc import Sequence
 from typing import Literal, Protocol
 
@@ -8,6 +9,8 @@ from tamis.core.engine import Windows
 from tamis.errors import needs_extra
 
 Backend = Literal["onnx", "torch"]
+# A runtime's threads need the GIL after every call into its library. At Python's 5 ms they would mostly wait.
+_GIL_TURN_SECONDS = 0.0001
 
 
 class Runtime(Protocol):
@@ -19,6 +22,7 @@ def open_runtime(bundle: Bundle, backend: Backend, threads: int) -> Runtime:
 
     `backend` matters only for an encoder: the other architectures each have one way to run.
     """
+    sys.setswitchinterval(_GIL_TURN_SECONDS)
     if bundle.manifest.architecture == "lexicon-forest":
         from tamis.engines.forest_runtime import ForestRuntime
 
