@@ -63,4 +63,4 @@ def fit(learner: Learner, batches: Sequence[Batch], rate: float, checkpoint: Pat
                 unfinished.replace(checkpoint)
                 saved_at = time.monotonic()
                 console.print(f"Saved step {step} of {len(batches)}")
-    learner.cpu()
+    learner.cpu().eval()
