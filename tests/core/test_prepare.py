@@ -17,7 +17,8 @@ CYRILLIC = str.maketrans("aceopxyiS", "асеорхуіЅ")
         ("She said “it’s a copy of the old peace plan”—and I agree.", []),
         ('  She  said\n"it`s a copy of the\u00a0old\tpeace plan" -- and I agree.\r\n', []),
         (
-            "<p>She said &quot;it&#39;s a <b>co</b>py of the<br/>old peace plan&quot; &ndash; and I agree.",
+            "<p>She said &quot;it&#39;s a <b>co</b>py of the<br/>old peace plan&quot; "
+            "&ndash; and I agree.</p>",
             [],
         ),
         ('> She **said** "it\'s a [copy](https://example.org/a) of the *old* peace plan" - and I agree.', []),

@@ -79,7 +79,7 @@ class Route:
         classes, bands, languages = self.head.classes, self.head.thresholds, self.bundle.manifest.languages
         min_words = self.policy.min_words
         for row, text in zip(rows.tolist(), texts, strict=True):
-            scores = dict(zip(classes, row))  # noqa: B905 - `strict` would take a third longer
+            scores = dict(zip(classes, row, strict=True))
             reason: Reason
             if text.language is not None and text.language not in languages:
                 reason = "unsupported_language"
