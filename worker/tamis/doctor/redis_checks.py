@@ -96,7 +96,8 @@ async def _other_protocol(settings: RedisSettings) -> str | None:
     try:
         context = ssl.create_default_context(cafile=settings.redis_ca_file)
         if settings.redis_cert_file:
-            context.load_cert_chain(settings.redis_cert_file, settings.redis_key_file)
+            # With no password at all, OpenSSL would wait for one on the terminal.
+            context.load_cert_chain(settings.redis_cert_file, settings.redis_key_file, "")
         if refusal := await hidden_tls_refusal(host, port, context, "TAMIS_REDIS"):
             return refusal
         async with asyncio.timeout(timeout):
