@@ -42,8 +42,9 @@ async def label_rows(
             for entry in batch:
                 if isinstance(entry, LabelledRow):
                     thread = threads.count(entry.row.item, entry.outcomes[0].prepared.words)
+                    figures = thread.figures if thread else None
                     for outcome in entry.outcomes:
-                        outcome.label.thread = thread.figures if thread else None
+                        outcome.label.thread = figures
             yield batch
 
 
