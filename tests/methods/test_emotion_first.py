@@ -74,12 +74,18 @@ def test_arms_differ_only_in_their_first_stage_and_finished_runs_are_kept(
     assert all(arm["site AUROC"]["mean"] > 0.95 for arm in report["arms"].values())
     assert report["arms"]["emotion first"]["first stage macro-recall"]["mean"] > 0.95
     assert report["length_only"]["site AUROC"] == 0.5
-    last = [stage for stage in stages if stage[0][0].task == "authorship"]
+    last = [([batch.digest for batch in own], heads) for own, heads in stages if own[0].task == "authorship"]
     assert last == [last[0]] * 4 + [last[4]] * 4
     assert last[0] != last[4]
-    true, shuffled = ([sample for batch in stages[n][0] for sample in batch.samples] for n in (1, 5))
-    labels = {tuple(sample.ids): sample.target for sample in true}
-    assert 0.3 < sum(labels[tuple(sample.ids)] == sample.target for sample in shuffled) / len(shuffled) < 0.7
+    true, shuffled = (
+        {
+            ids.tobytes(): gold
+            for batch in batches
+            for ids, gold in zip(batch.windows, batch.targets.argmax(1), strict=True)
+        }
+        for batches, _ in (stages[1], stages[5])
+    )
+    assert 0.3 < sum(true[ids] == gold for ids, gold in shuffled.items()) / len(shuffled) < 0.7
 
     stages.clear()
     assert json.dumps(tamis(*command)) == json.dumps(report)
@@ -90,6 +96,12 @@ def test_a_recipe_without_a_first_stage_is_refused(tamis, recipe, jsonl, tmp_pat
     recipe["stages"].reverse()
     with pytest.raises(TamisError, match="one with emotion and its rivals"):
         tamis("emotion-first", jsonl("recipe.yaml", [recipe]), "--work", tmp_path / "work")
+
+
+@pytest.mark.parametrize("field", [{"runs": 2}, {"feed_forward": 64}, {"start_share": 0.5}])
+def test_a_field_that_would_have_no_effect_is_refused(tamis, recipe, jsonl, tmp_path, field):
+    with pytest.raises(TamisError, match=f"{min(field)}: this comparison makes plain runs"):
+        tamis("emotion-first", jsonl("recipe.yaml", [recipe | field]), "--work", tmp_path / "work")
 
 
 def test_gains_are_paired_by_seed():

@@ -56,7 +56,7 @@ class HuggingFaceRuntime:
         # Decoders find a text's end by the padding token, so those without one read texts singly.
         padding = getattr(self._model.config, "pad_token_id", None)
         budget = 1 if padding is None else _TOKENS_A_BATCH[self._device.type]
-        windows = [ids or [padding or 0] for ids in cut.ids]
+        windows = [ids if len(ids) else np.array([padding or 0]) for ids in cut.ids]
         logits = np.empty((len(windows), len(self._options.outputs)), np.float32)
         for batch in batches_by_length([len(ids) for ids in windows], budget):
             ids, mask = pad([windows[index] for index in batch], self._device)

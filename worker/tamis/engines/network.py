@@ -12,6 +12,7 @@ from transformers import AutoConfig, AutoModel
 
 from tamis.core.bundle import Bundle
 from tamis.engines.encoder import WEIGHTS
+from tamis.engines.windows import Ids
 
 CONFIG = "config.json"
 # In the ONNX file's metadata: for each torch parameter, its initializer and whether that is transposed.
@@ -47,7 +48,7 @@ def mean_pool(states: torch.Tensor, mask: torch.Tensor | None) -> torch.Tensor:
     return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
 
 
-def pad(windows: Sequence[Sequence[int]], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
+def pad(windows: Sequence[Ids], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
     lengths = np.array([len(window) for window in windows])
     mask = np.arange(lengths.max()) < lengths[:, None]
     ids = np.zeros(mask.shape, np.int64)
@@ -66,6 +67,8 @@ def batches_by_length(lengths: Sequence[int], token_budget: int) -> Iterator[lis
 
 
 def best_device() -> torch.device:
+    # cuDNN's attention builds a plan for each new shape, and batches here rarely have the same one twice.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 

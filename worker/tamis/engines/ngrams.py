@@ -1,11 +1,12 @@
 """A linear model on hashed runs of one to three tokens. Its logits are added to the encoder's."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tamis.engines.windows import Ids
 
 NGRAMS = "ngrams.npy"
 BITS = 18
@@ -19,10 +20,10 @@ class Features(NamedTuple):
     scale: NDArray[np.float32]  # [windows]
 
 
-def features(windows: Sequence[Sequence[int]]) -> Features:
+def features(windows: Sequence[Ids]) -> Features:
     lengths = np.fromiter(map(len, windows), np.int64, len(windows))
     starts = lengths.cumsum() - lengths
-    tokens = np.fromiter(chain.from_iterable(windows), np.uint64, int(lengths.sum())) + np.uint64(1)
+    tokens = np.concatenate(windows).astype(np.uint64) + np.uint64(1)
     buckets = np.empty((len(tokens), _ORDERS), np.int64)
     hashed = np.zeros_like(tokens)
     for order in range(_ORDERS):
@@ -33,7 +34,7 @@ def features(windows: Sequence[Sequence[int]]) -> Features:
     return Features(buckets.ravel(), starts * _ORDERS, (lengths * _ORDERS).astype(np.float32) ** -0.5)
 
 
-def logits(table: NDArray[np.float16], windows: Sequence[Sequence[int]]) -> NDArray[np.float32]:
+def logits(table: NDArray[np.float16], windows: Sequence[Ids]) -> NDArray[np.float32]:
     buckets, starts, scale = features(windows)
     sums: NDArray[np.float32] = np.add.reduceat(table.take(buckets, axis=0).astype(np.float32), starts)
     return sums * scale[:, None]

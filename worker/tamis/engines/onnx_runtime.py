@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tamis.core.bundle import Bundle
 from tamis.engines.encoder import WEIGHTS, EncoderRuntime
+from tamis.engines.windows import Ids
 
 _ERRORS_ONLY = 3
 # Tokenising takes a twelfth of the time that encoding does.
@@ -38,10 +39,10 @@ class OnnxRuntime(EncoderRuntime):
         self._threads = threads
         self._cores = ThreadPoolExecutor(threads, thread_name_prefix="onnx")
 
-    def encode(self, windows: list[list[int]]) -> NDArray[np.float32]:
+    def encode(self, windows: list[Ids]) -> NDArray[np.float32]:
         step = min(_WINDOWS_A_TURN, -(-len(windows) // self._threads))
         turns = [windows[start : start + step] for start in range(0, len(windows), step)]
         return np.concatenate([row for rows in self._cores.map(self._encode_each, turns) for row in rows])
 
-    def _encode_each(self, windows: list[list[int]]) -> list[NDArray[np.float32]]:
-        return [self._session.run(["logits"], {"ids": np.array([ids], np.int64)})[0] for ids in windows]
+    def _encode_each(self, windows: list[Ids]) -> list[NDArray[np.float32]]:
+        return [self._session.run(["logits"], {"ids": ids[None]})[0] for ids in windows]

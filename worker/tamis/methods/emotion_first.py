@@ -22,7 +22,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from tamis.core.bundle import columns_of
 from tamis.core.lexical import split_words
 from tamis.core.records import fingerprint
-from tamis.engines.network import Network, batches_by_length, best_device, pad
+from tamis.engines.network import Network
 from tamis.engines.windows import Cutter
 from tamis.errors import TamisError
 from tamis.methods.paired_runs import Figures
@@ -30,9 +30,8 @@ from tamis.stats.arrays import Floats
 from tamis.training.calibration import AUTHORSHIP_MIN_WORDS
 from tamis.training.data import Data
 from tamis.training.examples import Example
-from tamis.training.learner import Learner
-from tamis.training.loop import fit
-from tamis.training.precision import mixed_precision
+from tamis.training.learner import Learner, cut_short
+from tamis.training.loop import fit, logits_of
 from tamis.training.recipe import Recipe, Source, Stage
 from tamis.training.sampling import Corpus
 from tamis.training.start import load_start
@@ -52,11 +51,13 @@ class Comparison(Recipe):
         first, last = self.stages[0].tasks, self.stages[-1].tasks
         if len(self.stages) != 2 or "emotion" not in first or _TASK in first or list(last) != [_TASK]:
             raise ValueError("stages: give one with emotion and its rivals, then one with authorship alone")
+        if unused := self.model_fields_set & {"teacher", "feed_forward", "runs", "start_share"}:
+            raise ValueError(f"{min(unused)}: this comparison makes plain runs; leave the field out")
         return self
 
     def arms(self) -> dict[str, Stage | None]:
         first = self.stages[0]
-        alone = {f"{task} first": Stage(tokens=first.tokens, tasks={task: 1}) for task in first.tasks}
+        alone = {f"{task} first": first.model_copy(update={"tasks": {task: 1}}) for task in first.tasks}
         shuffled = alone["emotion first"].model_copy(update={"shuffle_labels": True})
         return {CONTROL: None, **alone, "shuffled emotion first": shuffled}
 
@@ -74,7 +75,7 @@ class Experiment:
         self._recipe, self._work, self._console = recipe, work, console
         start = load_start(recipe)
         # Cut before training, not distilled during it: there are many runs to pay for.
-        self._start = replace(start, network=Learner(start, recipe).result())
+        self._start = cut_short(start, recipe)
         self._first_window = Cutter(start.tokenizer, recipe.window_tokens, max_windows=1)
         console.print("Reading the data")
         self._data = Data(recipe, Cutter(start.tokenizer, recipe.window_tokens, max_windows=64), work)
@@ -133,16 +134,10 @@ class Experiment:
         with tempfile.TemporaryDirectory(dir=self._work) as folder:
             fit(learner, batches, self._recipe.learning_rate, Path(folder) / "stage.pt", self._console)
 
-    @torch.no_grad()
     def _logits(self, network: Network, task: str, examples: Sequence[Example]) -> Floats:
-        device = best_device()
         windows = self._first_window.cut([example.text for example in examples]).ids
-        logits = np.empty((len(windows), network.heads.out_features))
-        network.to(device)
-        with mixed_precision(device):
-            for batch in batches_by_length([len(ids) for ids in windows], self._recipe.batch_tokens):
-                logits[batch] = network(*pad([windows[i] for i in batch], device)).float().cpu().numpy()
-        return logits[:, columns_of(self._start.heads)[task]]
+        logits = logits_of(network, windows, self._recipe.batch_tokens)
+        return logits[:, columns_of(self._start.heads)[task]].astype(np.float64)
 
     def _measure(self, lean: Callable[[Sequence[Example]], Floats]) -> Figures:
         """F1 is the mean of both classes', at even odds, with the cut-off chosen on `dev`."""

@@ -1,32 +1,28 @@
 """A recipe's data, read once, as streams of samples and as batches."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import Self
+
+import numpy as np
 
 from tamis.core.records import CLASSES
-from tamis.engines.network import batches_by_length
-from tamis.engines.windows import Cutter
+from tamis.engines.windows import Cutter, Ids
 from tamis.errors import TamisError
+from tamis.training.batches import Batch, batched, in_passes, take, tokens_by_task
 from tamis.training.borrowed_labels import borrow_labels
 from tamis.training.examples import read_examples
 from tamis.training.recipe import Recipe, Source, Stage
-from tamis.training.sampling import Corpus, Sample, draw_authorship, draw_balanced, tokenise
-
-_SORTED_TOGETHER = 512
-
-
-class Batch(NamedTuple):
-    task: str
-    samples: list[Sample]
+from tamis.training.sampling import Corpus, Draw, Sample, draw_authorship, draw_balanced, tokenise
 
 
 class Data:
     def __init__(self, recipe: Recipe, cutter: Cutter, cache: Path) -> None:
         self._recipe = recipe
-        self._cutter = cutter
+        self.cutter = cutter
         self._cache = cache
         self.train = {name: self.read(name, task.train) for name, task in recipe.tasks.items()}
         self.dev = {name: self.read(name, task.dev) for name, task in recipe.tasks.items()}
@@ -47,34 +43,33 @@ class Data:
                 corpora.append(Corpus(examples, source.weight))
         return corpora
 
-    def samples(self, task: str, random: Random) -> Iterator[Sample]:
-        if task == "authorship":
-            draws = draw_authorship(self.train[task], self._recipe.comment_share, random)
-        else:
-            draws = draw_balanced(self.train[task], self._recipe.tasks[task].balance, random)
-        return tokenise(draws, self._cutter, random)
+    def read_by(self, recipe: Recipe, cutter: Cutter) -> Self:
+        """The same examples, in another model's tokens and batches."""
+        other = copy.copy(self)
+        other._recipe, other.cutter = recipe, cutter
+        return other
 
-    def typical(self, count: int) -> list[list[int]]:
+    def draws(self, task: str, random: Random) -> Iterator[Draw]:
+        if task == "authorship":
+            return draw_authorship(self.train[task], self._recipe.comment_share, random)
+        return draw_balanced(self.train[task], self._recipe.tasks[task].balance, random)
+
+    def samples(self, task: str, random: Random) -> Iterator[Sample]:
+        return tokenise(self.draws(task, random), self.cutter, random)
+
+    def typical(self, count: int) -> list[Ids]:
         """So many windows of each task."""
         random = Random(self._recipe.seed)
         return [sample.ids for task in self.train for sample in islice(self.samples(task, random), count)]
 
     def batches(self, stage: Stage, random: Random) -> list[Batch]:
         """One task to a batch, and like lengths."""
-        batches = []
-        for task, share in stage.tasks.items():
-            stream = self.samples(task, random)
-            left = stage.tokens * share / sum(stage.tasks.values())
-            while left > 0:
-                samples = []
-                for sample in islice(stream, _SORTED_TOGETHER):
-                    if left > 0:
-                        samples.append(sample)
-                        left -= len(sample.ids)
-                if stage.shuffle_labels:
-                    others = random.sample(samples, len(samples))
-                    samples = [Sample(a.ids, b.target) for a, b in zip(samples, others, strict=True)]
-                for indexes in batches_by_length([len(s.ids) for s in samples], self._recipe.batch_tokens):
-                    batches.append(Batch(task, [samples[index] for index in indexes]))
-        random.shuffle(batches)
-        return batches
+        batches: list[Batch] = []
+        for task, tokens in tokens_by_task(stage).items():
+            samples = take(self.samples(task, random), tokens)
+            targets = [sample.target for sample in samples]
+            if stage.shuffle_labels:
+                random.shuffle(targets)
+            windows = [sample.ids for sample in samples]
+            batches += batched(task, windows, np.array(targets, np.float32), self._recipe.batch_tokens)
+        return in_passes(batches, stage, random)

@@ -1,6 +1,7 @@
 """The losses: labels for the task at hand, and a teacher's scores for the rest."""
 
 import copy
+from dataclasses import replace
 from typing import Self
 
 import torch
@@ -15,6 +16,7 @@ from tamis.training.start import Start
 
 _SOFTENING = 2.0
 _OTHER_TASKS = 0.1
+_OTHER_LESSONS = 0.25
 
 
 class Learner(torch.nn.Module):
@@ -33,6 +35,7 @@ class Learner(torch.nn.Module):
         # Tasks with no data would drift as the encoder moves, so they are held to their first answers.
         self._held = [task for task in start.heads if task not in recipe.tasks]
         self.original = copy.deepcopy(self.network).requires_grad_(False) if self._held else None
+        self._taught = columns_of({task: start.heads[task] for task in recipe.tasks if recipe.teacher})
         self._dropout = recipe.dropout
         self._check_that_it_can_be_cut()
 
@@ -50,15 +53,22 @@ class Learner(torch.nn.Module):
         states = self.network.encoder(input_ids=ids, attention_mask=mask, output_hidden_states=True)
         logits = self.network.heads(mean_pool(states.last_hidden_state, mask)).float()
         own = self._columns[task]
-        loss = cross_entropy(logits[:, own], targets)
+        lessons = [
+            (1 if name == task else _OTHER_LESSONS)
+            * _imitation(logits[:, self._columns[name]], targets[:, its])
+            for name, its in self._taught.items()
+        ]
+        loss = torch.stack(lessons).sum() if lessons else cross_entropy(logits[:, own], targets)
         if self.original is not None:
             before = self.original(ids, mask).float()
-            loss = loss + sum(self._imitation(logits, before, held) for held in self._held)
+            for held in map(self._columns.__getitem__, self._held):
+                loss = loss + _imitation(logits[:, held], before[:, held])
         if self._layers is not None:
             early = self.early_heads(mean_pool(states.hidden_states[self._layers], mask)).float()
             loss = loss + 0.5 * cross_entropy(early[:, own], targets)
-            for name in self._columns:
-                loss = loss + (0.5 if name == task else _OTHER_TASKS) * self._imitation(early, logits, name)
+            for name, its in self._columns.items():
+                weight = 0.5 if name == task else _OTHER_TASKS
+                loss = loss + weight * _imitation(early[:, its], logits[:, its])
         return loss
 
     def result(self) -> Network:
@@ -74,11 +84,6 @@ class Learner(torch.nn.Module):
         cut.heads.load_state_dict(self.early_heads.state_dict())
         return cut
 
-    def _imitation(self, logits: torch.Tensor, teacher: torch.Tensor, task: str) -> torch.Tensor:
-        columns = self._columns[task]
-        wanted = (teacher.detach()[:, columns] / _SOFTENING).softmax(dim=1)
-        return cross_entropy(logits[:, columns] / _SOFTENING, wanted) * _SOFTENING**2
-
     @torch.no_grad()
     def _check_that_it_can_be_cut(self) -> None:
         if self._layers is None:
@@ -90,3 +95,13 @@ class Learner(torch.nn.Module):
             raise TamisError(
                 "layers: this encoder has a last step after its layers, so it cannot be cut short"
             )
+
+
+def cut_short(start: Start, recipe: Recipe) -> Start:
+    """With only the recipe's `layers`, so that the rest neither teach nor cost anything."""
+    return replace(start, network=Learner(start, recipe).result())
+
+
+def _imitation(logits: torch.Tensor, teacher: torch.Tensor) -> torch.Tensor:
+    wanted = (teacher.detach() / _SOFTENING).softmax(dim=1)
+    return cross_entropy(logits / _SOFTENING, wanted) * _SOFTENING**2

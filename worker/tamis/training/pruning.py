@@ -6,13 +6,14 @@ import torch
 from torch.nn import Linear, Parameter
 
 from tamis.engines.network import Network
+from tamis.engines.windows import Ids
 from tamis.errors import TamisError
 
 _RIDGE = 1e-3
 
 
 @torch.no_grad()
-def narrow(network: Network, width: int, windows: Sequence[Sequence[int]]) -> None:
+def narrow(network: Network, width: int, windows: Sequence[Ids]) -> None:
     """Keeps the neurons that move the output most, and refits them to stand in for the rest."""
     config = network.encoder.config
     before = getattr(config, "intermediate_size", None)
@@ -38,9 +39,9 @@ def narrow(network: Network, width: int, windows: Sequence[Sequence[int]]) -> No
     config.intermediate_size = width
 
 
-def _inputs_of(layer: Linear, network: Network, windows: Sequence[Sequence[int]]) -> torch.Tensor:
+def _inputs_of(layer: Linear, network: Network, windows: Sequence[Ids]) -> torch.Tensor:
     seen: list[torch.Tensor] = []
     with layer.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0][0])):
         for ids in windows:
-            network(torch.tensor([ids]))
+            network(torch.tensor(ids)[None])
     return torch.cat(seen)

@@ -63,7 +63,18 @@ class Task(Section):
 class Stage(Section):
     tokens: int = Field(gt=0)
     tasks: dict[str, Annotated[float, Field(gt=0)]] = Field(min_length=1, description="Shares of the tokens.")
+    passes: int = Field(1, ge=1, description="How often to go through those same tokens.")
     shuffle_labels: bool = Field(False, description="A control for experiments.")
+
+
+class Tuition(Section):
+    """How a teacher learns the labels. The recipe's own stages then learn from its scores instead."""
+
+    base: str
+    learning_rate: float = Field(2e-5, gt=0)
+    batch_tokens: int = Field(8_192, ge=64)
+    dropout: float = Field(0.1, ge=0, lt=1)
+    stages: list[Stage] = Field(min_length=1)
 
 
 class Recipe(Section):
@@ -71,6 +82,7 @@ class Recipe(Section):
     name: Name
     base: str = Field("default", description="`default`, a bundle's folder or a Hugging Face encoder.")
     languages: list[str] = Field(["en"], min_length=1)
+    teacher: Tuition | None = None
     layers: int | None = Field(None, ge=1, description="Ship only the first layers, taught by the whole.")
     feed_forward: int | None = Field(None, ge=1, description="Narrow those layers to so many neurons.")
     dropout: float = Field(0, ge=0, lt=1)
@@ -91,7 +103,10 @@ class Recipe(Section):
     def _tasks_are_known(self) -> Self:
         if unknown := self.tasks.keys() - CLASSES.keys():
             raise ValueError(f"tasks: {', '.join(sorted(unknown))} is not one of {', '.join(CLASSES)}")
-        staged = {task for stage in self.stages for task in stage.tasks}
-        if mismatched := staged ^ self.tasks.keys():
-            raise ValueError(f"{', '.join(sorted(mismatched))} must be under both tasks and stages")
+        plans = {"stages": self.stages} | ({"teacher.stages": self.teacher.stages} if self.teacher else {})
+        for field, stages in plans.items():
+            if mismatched := {task for stage in stages for task in stage.tasks} ^ self.tasks.keys():
+                raise ValueError(f"{', '.join(sorted(mismatched))} must be under both tasks and {field}")
+        if self.teacher and any(stage.shuffle_labels for stage in self.stages):
+            raise ValueError("shuffle_labels: with a teacher, only the teacher's stages have labels")
         return self

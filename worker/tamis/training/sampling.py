@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 from random import Random
 from typing import NamedTuple
 
-from tamis.engines.windows import Cutter
+from tamis.engines.windows import Cutter, Ids
 from tamis.training.examples import Example
 
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
@@ -24,7 +24,8 @@ class Corpus(NamedTuple):
 
 
 class Sample(NamedTuple):
-    ids: list[int]
+    text: str
+    ids: Ids
     target: tuple[float, ...]
 
 
@@ -65,8 +66,13 @@ def tokenise(draws: Iterator[Draw], cutter: Cutter, random: Random) -> Iterator[
     """One window of each text."""
     while chunk := list(islice(draws, 256)):
         cut = cutter.cut([text for text, _ in chunk])
-        for (_, target), count, end in zip(chunk, cut.counts, accumulate(cut.counts), strict=True):
-            yield Sample(cut.ids[end - 1 - random.randrange(count)], target)
+        for (text, target), count, end in zip(chunk, cut.counts, accumulate(cut.counts), strict=True):
+            window = end - 1 - random.randrange(count)
+            yield Sample(text[slice(*cut.spans[window])], cut.ids[window], target)
+
+
+def sentences_of(text: str) -> list[str]:
+    return _SENTENCE_END.split(text)
 
 
 def _deal(piles: Sequence[tuple[list[Example], float]], random: Random) -> Iterator[Example]:
@@ -99,7 +105,7 @@ def _pair_by_length(sides: Sequence[Iterator[Example]], random: Random) -> Itera
 
 def _crop(text: str, random: Random) -> str:
     """Whole sentences only, since some sources cut just one class off in mid-sentence."""
-    sentences = _SENTENCE_END.split(text)
+    sentences = sentences_of(text)
     if len(sentences) > 2 and sentences[-1][-1:].isalnum():
         sentences.pop()
     words = [sentence.count(" ") + 1 for sentence in sentences]

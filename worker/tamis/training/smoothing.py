@@ -9,13 +9,14 @@ from functools import partial
 import torch
 
 from tamis.engines.network import INPUT_SCALE, Network
+from tamis.engines.windows import Ids
 
 # Below this ratio of the highest channel to the median one, the extra multiplication is not worth its time.
 _UNEVEN = 5
 
 
 @torch.no_grad()
-def smooth(network: Network, windows: Sequence[Sequence[int]]) -> None:
+def smooth(network: Network, windows: Sequence[Ids]) -> None:
     """Divides uneven inputs and multiplies their weights alike, so that the network computes the same."""
     peaks: dict[torch.nn.Linear, torch.Tensor] = {}
 
@@ -26,7 +27,7 @@ def smooth(network: Network, windows: Sequence[Sequence[int]]) -> None:
     layers = [module for module in network.encoder.modules() if isinstance(module, torch.nn.Linear)]
     hooks = [layer.register_forward_pre_hook(partial(note, layer)) for layer in layers]
     for ids in windows:
-        network(torch.tensor([ids]))
+        network(torch.tensor(ids)[None])
     for hook in hooks:
         hook.remove()
     for layer, peak in peaks.items():

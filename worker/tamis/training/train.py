@@ -16,11 +16,12 @@ from tamis.engines.windows import Cutter
 from tamis.errors import TamisError
 from tamis.training.data import Data
 from tamis.training.finish import finish
-from tamis.training.learner import Learner
+from tamis.training.learner import Learner, cut_short
 from tamis.training.loop import fit
 from tamis.training.pruning import narrow
 from tamis.training.recipe import Recipe
 from tamis.training.start import load_start
+from tamis.training.teacher import Teacher
 
 _WINDOWS_TO_PRUNE_BY = 150
 
@@ -39,12 +40,15 @@ def train(recipe: Recipe, out: Path, console: Console, work: Path | None = None)
     torch.manual_seed(recipe.seed)
 
     start = load_start(recipe)
+    if recipe.teacher:
+        start = cut_short(start, recipe)
     learner = Learner(start, recipe)
     console.print("Reading the data")
     data = Data(recipe, Cutter(start.tokenizer, recipe.window_tokens, max_windows=64), folder)
     if recipe.feed_forward:
         narrow(learner.network.eval(), recipe.feed_forward, data.typical(_WINDOWS_TO_PRUNE_BY))
-    _fit_and_average(learner, recipe, data, folder, console)
+    source = Teacher(recipe, data, start.tokenizer, folder, console) if recipe.teacher else data
+    _fit_and_average(learner, recipe, source, folder, console)
     manifest = finish(learner.result(), start, recipe, data, folder / "bundle", console).manifest
 
     shutil.copytree(folder / "bundle", out, dirs_exist_ok=True)
@@ -53,18 +57,27 @@ def train(recipe: Recipe, out: Path, console: Console, work: Path | None = None)
     return Bundle(out, manifest)
 
 
-def _fit_and_average(learner: Learner, recipe: Recipe, data: Data, folder: Path, console: Console) -> None:
+def _fit_and_average(
+    learner: Learner, recipe: Recipe, source: Data | Teacher, folder: Path, console: Console
+) -> None:
     """Runs from one start overfit in different ways, so the mean of their weights does better than each."""
-    origin = copy.deepcopy(learner.state_dict())
-    mean = copy.deepcopy(origin)
     settings = recipe.model_dump_json(include={"base", "layers", "feed_forward", "dropout", "learning_rate"})
-    for seed in range(recipe.seed, recipe.seed + recipe.runs):
-        learner.load_state_dict(origin)
+
+    def run(seed: int) -> None:
         torch.manual_seed(seed)
         random = Random(seed)
-        batches = [batch for stage in recipe.stages for batch in data.batches(stage, random)]
+        batches = [batch for stage in recipe.stages for batch in source.batches(stage, random)]
         checkpoint = folder / f"checkpoint-{fingerprint(settings, str(seed))}.pt"
         fit(learner, batches, recipe.learning_rate, checkpoint, console)
+
+    if recipe.runs == 1 and not recipe.start_share:
+        # Spares two copies of the weights, which a large encoder has no room for.
+        return run(recipe.seed)
+    origin = copy.deepcopy(learner.state_dict())
+    mean = copy.deepcopy(origin)
+    for seed in range(recipe.seed, recipe.seed + recipe.runs):
+        learner.load_state_dict(origin)
+        run(seed)
         for name, weights in learner.state_dict().items():
             if weights.is_floating_point():
                 mean[name] += (weights - origin[name]) * ((1 - recipe.start_share) / recipe.runs)
