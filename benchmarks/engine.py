@@ -1,106 +1,79 @@
-"""The engine beside the stock encoder's fastest runners, and through Triton. `--gpu` compares on CUDA."""
+"""The engine on the CPU: beside the stock encoder's fastest runners, and through Triton."""
 
 import asyncio
-import sys
 import tempfile
 import time
 
 from benchmarks.peers.peer import CORES, at_its_best
 from benchmarks.race import articles, comments, race
-from tamis.core.normalise import normalise
-from tamis.core.pipeline import load_pipeline
-from tamis.core.plan import Plan
+from benchmarks.scoring import BUNDLE, finished_scores, in_windows
 from tamis.engines.pool import EnginePool
 from tamis.engines.settings import EngineSettings
 from tests.servers.triton import TritonServer
 
-PLAN = Plan(load_pipeline("comments"))
-(BUNDLE,) = PLAN.bundles.values()
-CPU_PEERS = {
+PEERS = {
     "transformers_sorted": ["float32", "bfloat16"],
     "sentence_transformers": ["bfloat16", "int8"],
     "infinity": ["bfloat16", "int8"],
 }
-GPU_PEERS = {"transformers_sorted": ["bfloat16"], "sentence_transformers": ["bfloat16"]}
+BATCHES = [1, 4, 16, 64]
 
 
-async def finished_scores(engine, texts, batch):
-    """From raw strings, with four batches under way, as `tamis label` has."""
-
-    async def lane(starts):
-        for start in starts:
-            windows = await engine.score([normalise(text).text for text in texts[start : start + batch]])
-            for route in PLAN.routes().values():
-                route.scores(windows)
-
-    starts = iter(range(0, len(texts), batch))
-    await asyncio.gather(*(lane(starts) for _ in range(4)))
+def rate(loop, engine, texts, batch):
+    started = time.perf_counter()
+    loop.run(finished_scores(engine, texts, batch))
+    return len(texts) / (time.perf_counter() - started)
 
 
-def ours(loop, engine, texts, batch):
-    def rate(_):
-        started = time.perf_counter()
-        loop.run(finished_scores(engine, texts, batch))
-        return len(texts) / (time.perf_counter() - started)
+def from_scratch(loop, texts, batch):
+    """A new engine for each round, so that it remembers no word of the last."""
 
-    rate(None)
-    return rate
+    def contestant(_):
+        pool = EnginePool(EngineSettings(engine="onnx"))
+        rate(loop, pool.get(BUNDLE), comments(64, skip=1_000), 8)
+        measured = rate(loop, pool.get(BUNDLE), texts, batch)
+        loop.run(pool.close())
+        return measured
 
-
-def in_windows(loop, engine, texts):
-    """The peers would cut a long text off. They get it in our windows, ready cut, so all read the same."""
-    texts = [normalise(text).text for text in texts]
-    windows = loop.run(engine.score(texts))
-    return [
-        text[first:last]
-        for text, start, count in zip(texts, windows.starts, windows.counts, strict=True)
-        for first, last in windows.spans[start : start + count]
-    ]
+    return contestant
 
 
-def beside_peers(loop, engine, gpu):
-    batches = [256, 1024, 4096] if gpu else [1, 4, 16, 64]
-    scale = 40 if gpu else 1
-    trial = comments(192, skip=1_000) * scale
-    peers = [
-        at_its_best(name, precisions, trial, batches, "cuda" if gpu else "cpu")[0]
-        for name, precisions in (GPU_PEERS if gpu else CPU_PEERS).items()
-    ]
+def beside_peers(loop):
+    trial = comments(192, skip=1_000)
+    peers = [at_its_best(name, precisions, trial, BATCHES)[0] for name, precisions in PEERS.items()]
     for kind, sample, count, our_batch in (("Comments", comments, 800, 64), ("Articles", articles, 100, 8)):
-        texts = sample(count) * scale
-        pieces = in_windows(loop, engine, texts)
-        contestants = {"Tamis": ours(loop, engine, texts, our_batch * scale)}
+        texts = sample(count)
+        pieces = in_windows(texts)
+        contestants = {"Tamis": from_scratch(loop, texts, our_batch)}
         for peer in peers:
-            _, batch = peer.tune(in_windows(loop, engine, sample(count // 4, skip=1_000)) * scale, batches)
+            _, batch = peer.tune(in_windows(sample(count // 4, skip=1_000)), BATCHES)
             contestants[f"{peer.title}, batch {batch}"] = lambda _, peer=peer, batch=batch, pieces=pieces: (
-                count * scale / peer.seconds(pieces, batch)  # noqa: B023
+                count / peer.seconds(pieces, batch)  # noqa: B023
             )
-        race(f"{kind} a second, the engine on {'CUDA' if gpu else f'{len(CORES)} cores'}", contestants)
+        race(f"{kind} a second, the engine on {len(CORES)} cores", contestants)
     for peer in peers:
         peer.close()
 
 
-def through_triton(loop, engine):
+def through_triton(loop):
+    def warmed(pool, texts, batch):
+        rate(loop, pool.get(BUNDLE), texts, batch)
+        return lambda _: rate(loop, pool.get(BUNDLE), texts, batch)
+
     with tempfile.TemporaryDirectory() as folder, TritonServer(folder, threads=None) as server:
-        pool = EnginePool(server.settings())
+        settings = {"through Triton": server.settings(), "in process": EngineSettings(engine="onnx")}
+        pools = {name: EnginePool(its) for name, its in settings.items()}
         for kind, texts, batch in (("Comments", comments(2_000), 64), ("Articles", articles(250), 8)):
-            contestants = {"through Triton": pool.get(BUNDLE), "in process": engine}
-            race(f"{kind} a second", {name: ours(loop, it, texts, batch) for name, it in contestants.items()})
-        loop.run(pool.close())
+            race(f"{kind} a second", {name: warmed(pool, texts, batch) for name, pool in pools.items()})
+        for pool in pools.values():
+            loop.run(pool.close())
 
 
-def main(gpu=False):
-    if gpu:
-        import torch
-
-        if not torch.cuda.is_available():
-            sys.exit("--gpu needs a CUDA device")
+def main():
     with asyncio.Runner() as loop:
-        engine = EnginePool(EngineSettings(engine="torch" if gpu else "onnx")).get(BUNDLE)
-        beside_peers(loop, engine, gpu)
-        if not gpu:
-            through_triton(loop, engine)
+        beside_peers(loop)
+        through_triton(loop)
 
 
 if __name__ == "__main__":
-    main("--gpu" in sys.argv)
+    main()

@@ -165,7 +165,7 @@ def latency_on(bench, cores, whose):
     print(
         f"\nOne worker on {len(cores)} cores {whose}: {cost.rate:.0f} comments a second, {megabytes:.0f} MB"
     )
-    peers = [Peer("usual_stack", precision, split=False, on=cores) for precision in ("float32", "bfloat16")]
+    peers = [Peer("usual_stack", precision, on=cores) for precision in ("float32", "bfloat16")]
     for peer in peers:
         peer.seconds(comments(2), 1)
     ours, theirs = [], []

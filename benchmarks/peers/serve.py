@@ -1,4 +1,4 @@
-"""Runs one peer in its own environment: a line of texts in, and a line out when they are done."""
+"""Runs one peer in its own environment: it takes a line of texts, and scores them at the next line."""
 
 import asyncio
 import json
@@ -102,6 +102,23 @@ def infinity(precision, threads):
     return run
 
 
+def tamis(precision, threads):
+    """Not a peer, but served as they are where several processes share a card."""
+    sys.path.append(str(Path(__file__).parents[2]))
+    from benchmarks.scoring import BUNDLE, finished_scores
+    from tamis.engines.in_process import InProcessEngine
+    from tamis.engines.settings import EngineSettings
+
+    engine = InProcessEngine(BUNDLE, EngineSettings(engine="torch", threads=threads))
+
+    def run(texts, batch):
+        # It starts each job knowing no word, as the peers do.
+        engine._runtime.cutter.tokenizer.forget()
+        asyncio.run(finished_scores(engine, texts, batch))
+
+    return run
+
+
 def _stock_in_int8():
     """The stock model's folder, with its published int8 ONNX export."""
     from huggingface_hub import hf_hub_download
@@ -120,10 +137,16 @@ def main():
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
     torch.set_num_threads(threads)
+    # cuDNN's attention builds a plan for each new shape, which sorted batches would pay for again and again.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     run = globals()[name](precision, threads)
     for line in sys.stdin:
-        run(*json.loads(line))
+        job = json.loads(line)
+        print("ready", file=answers)
+        next(sys.stdin)
+        run(*job)
         print("done", file=answers)
+        torch.cuda.empty_cache()  # the card has no room for all contestants' scratch memory
     os._exit(0)  # infinity's threads would keep the process alive
 
 
