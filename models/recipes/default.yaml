@@ -88,6 +88,12 @@ tasks:
         sources:
           - {path: ../../../shared/data/authorship/realec.dev.jsonl.gz}
           - {path: ../../../shared/data/authorship/reddit-l2-flair.dev.jsonl.gz}
+      # The model knows those learners' sources, so they hardly test it. Careful, formal prose does.
+      - rate: 0.01
+        sources:
+          - {path: ../../../shared/data/authorship/adadetect.dev.jsonl.gz, only: {label: [human]}}
+          - {path: ../../../shared/data/authorship/biscope.dev.jsonl.gz, only: {label: [human]}}
+          - {path: ../../../shared/data/authorship/l2r.dev.jsonl.gz, only: {label: [human]}}
 
   emotion:
     balance: 0.35
