@@ -1,6 +1,6 @@
 """The engine on one CUDA card in bf16, beside the stock encoder's fastest runners.
 
-Tokenising and Python bound one process long before the card does, so each contestant also runs as several
+Tokenising and Python may bound one process before the card does, so each contestant also runs as several
 processes on the card, as Triton's instances do. Every process scores all the texts.
 """
 
