@@ -1,7 +1,7 @@
 """The engine on one CUDA card in bf16, beside the stock encoder's fastest runners.
 
-Tokenising and Python may bound one process before the card does, so each contestant also runs as several
-processes on the card, as Triton's instances do. Every process scores all the texts.
+Tokenising and Python bound one process before the card does, so each contestant also runs as one process
+for each core, as Triton's instances do. Every process scores all the texts.
 """
 
 import sys
@@ -11,54 +11,37 @@ import torch
 
 from benchmarks.corpora import rows
 from benchmarks.peers.peer import CORES, Peer
-from benchmarks.race import articles, race
+from benchmarks.race import race
 from benchmarks.scoring import in_windows
 
 CONTESTANTS = ("tamis", "transformers_sorted", "sentence_transformers")
-PROCESSES = sorted({1, max(1, len(CORES) // 4), max(1, len(CORES) // 2), len(CORES)})
-BATCHES = [256, 1_024]
+BATCHES = [128, 512]
+TUNED_ON, TIMED_ON = 4_000, 8_000
 
 
-class Entry:
-    """One contestant in so many processes."""
-
-    def __init__(self, name, processes):
-        self._prepare = list if name == "tamis" else in_windows
-        self.peer = Peer(name, "bfloat16", processes, "cuda")
-
-    def tuned(self, texts):
-        """Its rate at its best batch size, its title, and a contestant for `race`."""
-        given, total = self._prepare(texts), len(self.peer.processes) * len(texts)
-        self.peer.seconds_for_each(given[: max(BATCHES)], max(BATCHES))
-        seconds, batch = min((self.peer.seconds_for_each(given, batch), batch) for batch in BATCHES)
-        title = f"{self.peer.title}, batch {batch}"
-        print(f"  tried {title}: {total / seconds:.0f} a second", file=sys.stderr)
-        return total / seconds, title, lambda _: total / self.peer.seconds_for_each(given, batch)
-
-
-def alone_and_at_its_best(name, texts):
-    entries = [Entry(name, processes) for processes in PROCESSES]
-    for entry in entries:
-        entry.peer.seconds_for_each(texts[:8], 8)  # all have loaded before any is timed
-    best = max(entries, key=lambda entry: entry.tuned(texts)[0])
-    for entry in entries[1:]:
-        if entry is not best:
-            entry.peer.close()
-    return entries[0], best
+def tuned(peer, trial, texts):
+    """Its title at its best batch size, and a contestant for `race`."""
+    _, batch = min((peer.seconds_for_each(trial, batch), batch) for batch in BATCHES)
+    total = len(peer.processes) * TIMED_ON
+    return f"{peer.title}, batch {batch}", lambda _: total / peer.seconds_for_each(texts, batch)
 
 
 def main():
     if not torch.cuda.is_available():
         sys.exit("This benchmark needs a CUDA device")
-    stream = Random(0).sample([row["text"] for row in rows("stream/*")], 20_000)
-    entries = [alone_and_at_its_best(name, stream[:6_000]) for name in CONTESTANTS]
-    hardware = f"{torch.cuda.get_device_name()} and {len(CORES)} cores"
-    for kind, texts in (("Comments", stream[6_000:]), ("Articles", articles(1_200))):
-        for how, rivals in zip(("in one process", "at its best"), zip(*entries, strict=True), strict=True):
-            contestants = dict(entry.tuned(texts)[1:] for entry in rivals)
-            race(f"{kind} a second on {hardware}, each {how}", contestants, rounds=3)
-    for entry in {entry for own in entries for entry in own}:
-        entry.peer.close()
+    fields = [[Peer(name, "bfloat16", count, "cuda") for name in CONTESTANTS] for count in (len(CORES), 1)]
+    stream = Random(0).sample([row["text"] for row in rows("stream/*")], TUNED_ON + TIMED_ON)
+    whole = stream[:TUNED_ON], stream[TUNED_ON:]
+    cut = tuple(map(in_windows, whole))
+    peers = [peer for field in fields for peer in field]
+    for peer in peers:
+        # All have loaded before any is timed.
+        peer.seconds_for_each(stream[: max(BATCHES)], min(BATCHES))
+    for ours, *theirs in fields:
+        contestants = dict([tuned(ours, *whole), *(tuned(peer, *cut) for peer in theirs)])
+        race(f"Comments a second on {torch.cuda.get_device_name()} and {len(CORES)} cores", contestants, 3)
+    for peer in peers:
+        peer.close()
 
 
 if __name__ == "__main__":
