@@ -94,9 +94,10 @@ def test_an_encoder_is_distilled_and_an_interrupted_run_resumes(tmp_path, monkey
         assert scores(bundle, "toxicity", fresh, backend).argmax(axis=1).tolist() == [0] * 10 + [1] * 10
 
 
-def test_a_teacher_passes_on_every_task_and_is_not_asked_twice(tmp_path):
-    write(tmp_path / "a.jsonl", made_up(100, "walrus"), toxicity="toxic", sentiment="positive")
-    path = write(tmp_path / "a.jsonl", made_up(100, "teapot"), toxicity="non_toxic", sentiment="negative")
+def test_a_teacher_passes_on_its_tasks_beside_another_and_is_not_asked_twice(tmp_path):
+    path = tmp_path / "a.jsonl"
+    write(path, made_up(100, "walrus"), toxicity="toxic", sentiment="positive", emotion="fear")
+    write(path, made_up(100, "teapot"), toxicity="non_toxic", sentiment="negative", emotion="joy")
     sources = {"train": [{"path": path, "part": "train"}], "dev": [{"path": path, "part": "dev"}]}
     shares = {"toxicity": 1, "sentiment": 1}
     recipe = Recipe(
@@ -113,8 +114,8 @@ def test_a_teacher_passes_on_every_task_and_is_not_asked_twice(tmp_path):
             "batch_tokens": 400,
             "stages": [{"tokens": 10_000, "tasks": shares}],
         },
-        stages=[{"tokens": 10_000, "passes": 2, "tasks": shares}],
-        tasks=dict.fromkeys(shares, sources),
+        stages=[{"tokens": 15_000, "passes": 2, "tasks": shares | {"emotion": 1}}],
+        tasks=dict.fromkeys(["toxicity", "emotion", "sentiment"], sources),
     )
     first, second = Console(file=io.StringIO()), Console(file=io.StringIO())
     bundle = train(recipe, tmp_path / "model", first, work=tmp_path / "work")
@@ -123,19 +124,20 @@ def test_a_teacher_passes_on_every_task_and_is_not_asked_twice(tmp_path):
     fresh = made_up(10, "teapot", seed=1) + made_up(10, "walrus", seed=1)
     assert scores(bundle, "toxicity", fresh).argmax(axis=1).tolist() == [0] * 10 + [1] * 10
     assert scores(bundle, "sentiment", fresh).argmax(axis=1).tolist() == [0] * 10 + [2] * 10
+    assert scores(bundle, "emotion", fresh).argmax(axis=1).tolist() == [3] * 10 + [2] * 10
     assert json.loads((bundle.path / "config.json").read_text())["num_hidden_layers"] == 1
     assert "teacher" in first.file.getvalue() and "teacher" not in second.file.getvalue()
     assert again.digest == bundle.digest
 
 
-def test_a_teacher_must_learn_every_task_that_it_teaches():
+def test_a_teacher_cannot_learn_a_task_that_has_no_data():
     sources = {"train": [{"path": "unread"}], "dev": [{"path": "unread"}]}
     with pytest.raises(ValueError, match=r"emotion must be under both tasks and teacher\.stages"):
         Recipe(
             name="pupil",
-            teacher={"base": "unread", "stages": [{"tokens": 1, "tasks": {"toxicity": 1}}]},
-            stages=[{"tokens": 1, "tasks": {"toxicity": 1, "emotion": 1}}],
-            tasks={"toxicity": sources, "emotion": sources},
+            teacher={"base": "unread", "stages": [{"tokens": 1, "tasks": {"toxicity": 1, "emotion": 1}}]},
+            stages=[{"tokens": 1, "tasks": {"toxicity": 1}}],
+            tasks={"toxicity": sources},
         )
 
 

@@ -64,12 +64,13 @@ class Data:
 
     def batches(self, stage: Stage, random: Random) -> list[Batch]:
         """One task to a batch, and like lengths."""
-        batches: list[Batch] = []
-        for task, tokens in tokens_by_task(stage).items():
-            samples = take(self.samples(task, random), tokens)
-            targets = [sample.target for sample in samples]
-            if stage.shuffle_labels:
-                random.shuffle(targets)
-            windows = [sample.ids for sample in samples]
-            batches += batched(task, windows, np.array(targets, np.float32), self._recipe.batch_tokens)
+        batches = [batch for task in stage.tasks for batch in self.labelled(task, stage, random)]
         return in_passes(batches, stage, random)
+
+    def labelled(self, task: str, stage: Stage, random: Random) -> Iterator[Batch]:
+        samples = take(self.samples(task, random), tokens_by_task(stage)[task])
+        targets = [sample.target for sample in samples]
+        if stage.shuffle_labels:
+            random.shuffle(targets)
+        windows = [sample.ids for sample in samples]
+        return batched(task, windows, np.array(targets, np.float32), self._recipe.batch_tokens)

@@ -35,7 +35,7 @@ class Learner(torch.nn.Module):
         # Tasks with no data would drift as the encoder moves, so they are held to their first answers.
         self._held = [task for task in start.heads if task not in recipe.tasks]
         self.original = copy.deepcopy(self.network).requires_grad_(False) if self._held else None
-        self._taught = columns_of({task: start.heads[task] for task in recipe.tasks if recipe.teacher})
+        self._taught = columns_of({task: start.heads[task] for task in recipe.taught})
         self._dropout = recipe.dropout
         self._check_that_it_can_be_cut()
 
@@ -53,12 +53,15 @@ class Learner(torch.nn.Module):
         states = self.network.encoder(input_ids=ids, attention_mask=mask, output_hidden_states=True)
         logits = self.network.heads(mean_pool(states.last_hidden_state, mask)).float()
         own = self._columns[task]
-        lessons = [
-            (1 if name == task else _OTHER_LESSONS)
-            * _imitation(logits[:, self._columns[name]], targets[:, its])
-            for name, its in self._taught.items()
-        ]
-        loss = torch.stack(lessons).sum() if lessons else cross_entropy(logits[:, own], targets)
+        if task in self._taught:
+            lessons = [
+                (1 if name == task else _OTHER_LESSONS)
+                * _imitation(logits[:, self._columns[name]], targets[:, its])
+                for name, its in self._taught.items()
+            ]
+            loss = torch.stack(lessons).sum()
+        else:
+            loss = cross_entropy(logits[:, own], targets)
         if self.original is not None:
             before = self.original(ids, mask).float()
             for held in map(self._columns.__getitem__, self._held):

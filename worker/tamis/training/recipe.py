@@ -67,8 +67,12 @@ class Stage(Section):
     shuffle_labels: bool = Field(False, description="A control for experiments.")
 
 
+def _tasks_of(stages: list[Stage]) -> set[str]:
+    return {task for stage in stages for task in stage.tasks}
+
+
 class Tuition(Section):
-    """How a teacher learns the labels. The recipe's own stages then learn from its scores instead."""
+    """How a teacher learns its tasks' labels. The recipe's own stages then learn its scores instead."""
 
     base: str
     learning_rate: float = Field(2e-5, gt=0)
@@ -99,13 +103,21 @@ class Recipe(Section):
     stages: list[Stage] = Field(min_length=1)
     tasks: dict[str, Task] = Field(min_length=1)
 
+    @property
+    def taught(self) -> list[str]:
+        """The tasks that learn from the teacher. The others learn from their labels."""
+        return [task for task in self.tasks if self.teacher and task in _tasks_of(self.teacher.stages)]
+
     @model_validator(mode="after")
     def _tasks_are_known(self) -> Self:
         if unknown := self.tasks.keys() - CLASSES.keys():
             raise ValueError(f"tasks: {', '.join(sorted(unknown))} is not one of {', '.join(CLASSES)}")
-        plans = {"stages": self.stages} | ({"teacher.stages": self.teacher.stages} if self.teacher else {})
-        for field, stages in plans.items():
-            if mismatched := {task for stage in stages for task in stage.tasks} ^ self.tasks.keys():
+        mismatches = {
+            "stages": _tasks_of(self.stages) ^ self.tasks.keys(),
+            "teacher.stages": _tasks_of(self.teacher.stages if self.teacher else []) - self.tasks.keys(),
+        }
+        for field, mismatched in mismatches.items():
+            if mismatched:
                 raise ValueError(f"{', '.join(sorted(mismatched))} must be under both tasks and {field}")
         if self.teacher and any(stage.shuffle_labels for stage in self.stages):
             raise ValueError("shuffle_labels: with a teacher, only the teacher's stages have labels")

@@ -31,7 +31,10 @@ class Teacher:
     def __init__(self, recipe: Recipe, data: Data, pupil: Tokenizer, work: Path, console: Console) -> None:
         assert recipe.teacher is not None
         self._pupil, self._data, self._work, self._console = recipe, data, work, console
-        self._recipe = recipe.model_copy(update={**dict(recipe.teacher), "teacher": None, "layers": None})
+        tasks = {task: recipe.tasks[task] for task in recipe.taught}
+        self._recipe = recipe.model_copy(
+            update={**dict(recipe.teacher), "tasks": tasks, "teacher": None, "layers": None}
+        )
         self._start = load_start(self._recipe)
         if pupil.normalizer is not None:
             # What it learnt from capitals, say, would be lost on a pupil that sees none.
@@ -39,9 +42,12 @@ class Teacher:
         self._cutter = Cutter(self._start.tokenizer, int(recipe.window_tokens * _LONGER_WINDOW), 64)
 
     def batches(self, stage: Stage, random: Random) -> list[Batch]:
-        """The pupil's windows, with the teacher's logits for every task."""
+        """The pupil's windows, with the teacher's logits for the tasks that it teaches, and else with labels."""
         batches: list[Batch] = []
         for task, tokens in tokens_by_task(stage).items():
+            if task not in self._recipe.tasks:
+                batches += self._data.labelled(task, stage, random)
+                continue
             samples = self.lessons(task, tokens, Random(random.random()))
             logits = self.scores([sample.text for sample in samples])
             batches += batched(task, [sample.ids for sample in samples], logits, self._pupil.batch_tokens)
@@ -52,7 +58,7 @@ class Teacher:
         return take(tokenise(((text, ()) for text in texts), self._data.cutter, random), tokens)
 
     def scores(self, texts: list[str]) -> NDArray[np.float32]:
-        """[texts, classes of the recipe's tasks]. Kept, so that a resumed run need not score again."""
+        """[texts, classes of the tasks that it teaches]. Kept, so that a resumed run need not score again."""
         kept = self._work / f"lessons-{fingerprint(self._identity, *texts)}.npy"
         if not kept.exists():
             network = self.network
