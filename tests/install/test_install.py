@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,9 @@ def test_label_works_with_no_download_and_no_torch(source, tmp_path):
     labelled = subprocess.run([environment / "bin" / "python", "-c", NO_NETWORK, "label", "-"], **options)
     assert labelled.returncode == 0, labelled.stderr
     assert json.loads(labelled.stdout)["tasks"]["sentiment"]["label"] == "positive"
+
+    shown = subprocess.run([environment / "bin" / "tamis", "--version"], **options)
+    assert shown.stdout == f"tamis {version('tamis')}\n"
 
     refused = subprocess.run([environment / "bin" / "tamis", "train", "-", "--out", "model"], **options)
     assert refused.returncode == 2 and 'pip install ".[train]"' in refused.stderr

@@ -143,6 +143,8 @@ async def test_bad_requests_name_their_fault_and_quote_nothing(client):
             True,
             False,
         ), body[:50]
+    as_a_form = await client.post("/v1/claims/x/verdict", data={"label": "toxic"})
+    assert as_a_form.status_code == 422 and "Content-Type: application/json" in as_a_form.text
 
 
 async def test_an_outage_is_a_503_and_passes(tmp_path, monkeypatch):

@@ -55,6 +55,8 @@ def as_fault(error: Exception) -> Fault:
                 error.detail,
                 error.headers,
             )
+        case RequestValidationError(body=bytes()):
+            return Fault(422, "invalid", "Send the body as JSON, with `Content-Type: application/json`.")
         case RequestValidationError():
             faults = (
                 f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}" for fault in error.errors()[:10]
