@@ -26,10 +26,12 @@ soak: .venv/dev.installed
 bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
-build/first-pass: | .venv/dev.installed
-	$(BIN)/tamis train --recipe models/recipes/first-pass.yaml --out $@
+build/%-pass: | .venv/dev.installed
+	$(BIN)/tamis train --recipe models/recipes/$(@F).yaml --out $@
 
-model: build/first-pass
+build/second-pass: build/first-pass
+
+model: build/second-pass
 	rm -rf build/model
 	$(BIN)/tamis train --recipe models/recipes/default.yaml --out build/model
 	cp build/model/* models/default/

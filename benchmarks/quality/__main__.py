@@ -90,6 +90,9 @@ def targets(model):
     labels = model.on("stream/nyt-2015-threads").labels
     waiting = [bool(label.tasks["authorship"].review or label.tasks["toxicity"].review) for label in labels]
     yield at_most("`nyt-2015-threads`: sent to review for authorship or toxicity", np.mean(waiting), 0.10)
+    # The newspaper's moderators let all of these through, so few can be toxic.
+    toxic = np.mean([label.tasks["toxicity"].label == "toxic" for label in labels])
+    yield "`nyt-2015-threads`: called `toxic`", float(toxic), "none", ""
 
 
 def sample(scored):

@@ -1,4 +1,4 @@
-# The first of the default model's two passes: six layers teach three. default.yaml goes on from it.
+# The first of the default model's three passes: six layers teach three.
 # Sources marked non-commercial are left out, and no test or unseen split is read.
 format_version: 1
 name: tamis-first-pass

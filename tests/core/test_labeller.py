@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,8 +15,11 @@ from tamis.core.labeller import Labeller
 from tamis.core.pipeline import TaskPolicy, load_pipeline
 from tamis.core.records import CLASSES, Item, version_at
 from tamis.core.route import pool
+from tamis.core.shipped import DEFAULT_MODEL
 from tamis.core.thresholds import Band, decide
 from tamis.engines.pool import EnginePool
+from tamis.training.examples import read_examples
+from tamis.training.recipe import Source
 
 SCHEMAS = Path(__file__).parents[2] / "docs" / "schemas"
 LONG_ENOUGH = (
@@ -78,6 +82,23 @@ async def test_the_default_model_gets_plain_cases_right():
         "anger",
         "toxic",
     ]
+
+
+async def test_the_default_model_lets_readers_talk_about_race_faith_and_sex(shared_data):
+    name = "news-comments.dev.jsonl.gz"
+    held_out = Source(
+        path=shared_data / "authorship" / name, labels=DEFAULT_MODEL.parent / "data" / "model-labelled" / name
+    )
+    groups = re.compile(
+        r"\b(black|white|racis|muslim|islam|jew|christian|gay|immigra|wom[ae]n)", re.IGNORECASE
+    )
+    civil = [
+        example.raw_text
+        for example in read_examples(held_out, "toxicity", {})
+        if example.target[1] < 0.3 and groups.search(example.raw_text)
+    ]
+    called = [one.tasks["toxicity"].label for one in await label(civil)]
+    assert len(called) > 100 and called.count("toxic") / len(called) < 0.05
 
 
 async def test_a_repeat_is_the_same_label_and_holds_no_text():

@@ -13,6 +13,7 @@ from tamis.cli.main import app
 from tamis.core.bundle import Bundle
 from tamis.core.pipeline import TaskPolicy
 from tamis.core.route import Route
+from tamis.core.schema import load_yaml
 from tamis.core.shipped import DEFAULT_MODEL
 from tamis.engines.runtime import open_runtime
 from tamis.errors import TamisError
@@ -139,6 +140,19 @@ def test_a_teacher_cannot_learn_a_task_that_has_no_data():
             stages=[{"tokens": 1, "tasks": {"toxicity": 1}}],
             tasks={"toxicity": sources},
         )
+
+
+def test_tasks_may_be_a_file_whose_paths_are_relative_to_itself(tmp_path):
+    (tmp_path / "data").mkdir()
+    recipe, tasks = tmp_path / "recipe.yaml", tmp_path / "data" / "tasks.yaml"
+    recipe.write_text("{name: a, stages: [{tokens: 1, tasks: {emotion: 1}}], tasks: data/tasks.yaml}")
+    with pytest.raises(TamisError, match=r"tasks\.yaml: No such file"):
+        load_yaml(recipe, Recipe)
+    tasks.write_text("emotion: {train: [{path: a.csv}]}")
+    with pytest.raises(TamisError, match=r"tasks\.yaml: emotion\.dev"):
+        load_yaml(recipe, Recipe)
+    tasks.write_text("emotion: {train: [{path: a.csv}], dev: [{path: b.csv}]}")
+    assert load_yaml(recipe, Recipe).tasks["emotion"].dev[0].path == tasks.with_name("b.csv")
 
 
 @pytest.mark.parametrize(

@@ -18,10 +18,10 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-SectionT = TypeVar("SectionT", bound=Section)
+ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
-def load_yaml(path: Path, schema: type[SectionT]) -> SectionT:
+def load_yaml(path: Path, schema: type[ModelT]) -> ModelT:
     """Validators find the file's folder in their context, to resolve relative paths."""
     try:
         with path.open("rb") as file:

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, RootModel, ValidationInfo, model_validator
 
 from tamis.core.records import CLASSES
-from tamis.core.schema import Name, Section, Share
+from tamis.core.schema import Name, Section, Share, load_yaml
 
 # For each column, shell-style patterns of which a value must match one.
 Patterns = dict[str, list[str]]
@@ -60,6 +60,12 @@ class Task(Section):
     skip: Patterns = Field(default_factory=dict, description="Applies to every source.")
 
 
+def _from_their_own_file(tasks: object, info: ValidationInfo) -> object:
+    if isinstance(tasks, str):
+        return load_yaml(_beside_the_file(Path(tasks), info), RootModel[dict[str, Task]]).root
+    return tasks
+
+
 class Stage(Section):
     tokens: int = Field(gt=0)
     tasks: dict[str, Annotated[float, Field(gt=0)]] = Field(min_length=1, description="Shares of the tokens.")
@@ -101,7 +107,7 @@ class Recipe(Section):
     window_tokens: int = Field(160, ge=8)
     comment_share: Share = Field(0.65, description="Of the authorship examples; the rest are articles.")
     stages: list[Stage] = Field(min_length=1)
-    tasks: dict[str, Task] = Field(min_length=1)
+    tasks: Annotated[dict[str, Task], BeforeValidator(_from_their_own_file)] = Field(min_length=1)
 
     @property
     def taught(self) -> list[str]:
