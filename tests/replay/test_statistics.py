@@ -22,6 +22,13 @@ def test_a_known_temperature_is_found(random):
     assert fitting.fit_temperature(logits, gold, bias=[0, 1, -1]) == pytest.approx(2, abs=0.1)
 
 
+@pytest.mark.parametrize("count", [4, 100])
+def test_examples_without_an_error_vouch_for_no_more_than_their_number(count):
+    logits, gold = np.repeat([[3.0, 0.0], [0.0, 3.0]], count, axis=0), np.repeat([0, 1], count)
+    odds = np.exp(3 / fitting.fit_temperature(logits, gold))
+    assert odds == pytest.approx(count + 1, rel=0.01)
+
+
 def test_the_false_positive_guarantee_holds_as_often_as_promised_and_no_more(random):
     # For uniform scores, the true rate of a threshold is one minus it.
     failures = np.mean([1 - fitting.threshold_for_rate(random.random(480), 0.01) > 0.01 for _ in range(1500)])

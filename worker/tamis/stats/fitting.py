@@ -10,7 +10,6 @@ from tamis.core.route import SCORE_DIGITS
 from tamis.stats.arrays import Flags, Floats, Integers
 
 CONFIDENCE = 0.95
-# Data that the model separates perfectly would drive the temperature to zero, and every score to 0 or 1.
 _LOG_TEMPERATURES = (math.log(0.1), math.log(20))
 
 
@@ -18,22 +17,24 @@ def fit_temperature(
     logits: Floats, gold: Integers, weights: Floats | None = None, bias: Sequence[float] | None = None
 ) -> float:
     """The likeliest temperature, with `bias` held fixed. `gold` holds column numbers of `logits`."""
-    fixed = np.asarray(bias or 0.0)
-    best = optimize.minimize_scalar(
-        lambda log_temperature: _log_loss(logits, gold, weights, log_temperature, fixed),
-        bounds=_LOG_TEMPERATURES,
-        method="bounded",
-    )
+    fixed, targets = np.asarray(bias or 0.0), _doubted(gold, logits.shape[1])
+
+    def log_loss(log_temperature: float) -> float:
+        scaled = logits.astype(np.float64) / math.exp(log_temperature) + fixed
+        losses = -(special.log_softmax(scaled, axis=1) * targets).sum(axis=1)
+        return float(np.average(losses, weights=weights))
+
+    best = optimize.minimize_scalar(log_loss, bounds=_LOG_TEMPERATURES, method="bounded")
     return round(math.exp(best.x), 4)
 
 
-def _log_loss(
-    logits: Floats, gold: Integers, weights: Floats | None, log_temperature: float, bias: Floats
-) -> float:
-    scaled = logits.astype(np.float64) / math.exp(log_temperature) + bias
-    return -float(
-        np.average(special.log_softmax(scaled, axis=1)[np.arange(len(gold)), gold], weights=weights)
-    )
+def _doubted(gold: Integers, classes: int) -> Floats:
+    """Platt's targets: n examples of a class vouch for a score of (n + 1) / (n + 2), and no more.
+
+    A few that the model separates perfectly would otherwise drive every score to 0 or 1.
+    """
+    doubt = 1 / (np.bincount(gold)[gold, None] + 2)
+    return np.where(np.arange(classes) == gold[:, None], 1 - doubt, doubt / (classes - 1))
 
 
 def negatives_needed(rate: float, confidence: float = CONFIDENCE) -> int:
