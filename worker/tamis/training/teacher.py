@@ -42,7 +42,7 @@ class Teacher:
         self._cutter = Cutter(self._start.tokenizer, int(recipe.window_tokens * _LONGER_WINDOW), 64)
 
     def batches(self, stage: Stage, random: Random) -> list[Batch]:
-        """The pupil's windows, with the teacher's logits for the tasks that it teaches, and else with labels."""
+        """The pupil's windows, with the teacher's logits or, for a task that it lacks, with labels."""
         batches: list[Batch] = []
         for task, tokens in tokens_by_task(stage).items():
             if task not in self._recipe.tasks:
