@@ -92,7 +92,7 @@ def reference(head: Head, scores: NDArray[np.float64]) -> dict[str, list[float]]
 
 
 def fit_confidence(head: Head, scores: NDArray[np.float64], unsure_share: float) -> Head:
-    needed = round(threshold_for_budget(scores.max(axis=1), unsure_share), 4)
+    needed = _rounded_down(threshold_for_budget(scores.max(axis=1), unsure_share))
     return head.model_copy(update={"thresholds": [Band(decide=dict.fromkeys(head.classes, needed))]})
 
 
@@ -113,10 +113,17 @@ def fit_authorship(
         head = head.model_copy(update={"bias": [0.0, round(math.log(human / (1 - human)), 4)]})
         human, accusing = 0.5, _accusing(head, ngram_weight, people)
     bands = [
-        Band(min_words=start, decide={"human": round(human, 4)} | ({"machine": need} if need <= 1 else {}))
+        Band(
+            min_words=start, decide={"human": _rounded_down(human)} | ({"machine": need} if need <= 1 else {})
+        )
         for start, need in accusing.items()
     ]
     return head.model_copy(update={"thresholds": bands})
+
+
+def _rounded_down(threshold: float) -> float:
+    """Rounding up would send every text that scores just this to review, and with ties that can be all."""
+    return math.floor(threshold * 10_000) / 10_000
 
 
 def _accusing(head: Head, ngram_weight: float, people: Sequence[tuple[People, HeldOut]]) -> dict[int, float]:
