@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from benchmarks.quality import disguises, metrics, peers
-from benchmarks.quality.scored import Model
+from benchmarks.quality.scored import Model, Scored
 
 NEWS = "authorship/news-comments.test"
 UNSEEN = [f"authorship/{n}.unseen" for n in ("maide-up", "hc3-paraphrase", "detector-bias", "disinfo-news")]
@@ -87,11 +87,11 @@ def targets(model):
             scored = pooled(model, sources)
             where = short(sources[0]) if len(sources) == 1 else "the four unseen sources"
             yield at_most(f"{where}: ECE of {task}", metrics.ece(scored.gold, scored.scores), 0.05)
-    labels = model.on("stream/nyt-2015-threads").labels
-    waiting = [bool(label.tasks["authorship"].review or label.tasks["toxicity"].review) for label in labels]
+    stream = model.on("stream/nyt-2015-threads")
+    waiting = [bool(one.tasks["authorship"].review or one.tasks["toxicity"].review) for one in stream.labels]
     yield at_most("`nyt-2015-threads`: sent to review for authorship or toxicity", np.mean(waiting), 0.10)
     # The newspaper's moderators let all of these through, so few can be toxic.
-    toxic = np.mean([label.tasks["toxicity"].label == "toxic" for label in labels])
+    toxic = Scored("toxicity", stream.rows, stream.labels).called("toxic")
     yield "`nyt-2015-threads`: called `toxic`", float(toxic), "none", ""
 
 

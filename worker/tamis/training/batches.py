@@ -24,9 +24,7 @@ _FEWEST_SORTED = 512
 class Batch:
     task: str
     windows: list[Ids]
-    targets: NDArray[
-        np.float32
-    ]  # the task's shares, or else a teacher's logits for every task that it teaches
+    targets: NDArray[np.float32]  # the task's shares, or else a teacher's logits for all its tasks
 
     @cached_property
     def digest(self) -> str:

@@ -126,5 +126,5 @@ class Recipe(Section):
             if mismatched:
                 raise ValueError(f"{', '.join(sorted(mismatched))} must be under both tasks and {field}")
         if self.teacher and any(stage.shuffle_labels for stage in self.stages):
-            raise ValueError("shuffle_labels: with a teacher, only the teacher's stages have labels")
+            raise ValueError("shuffle_labels: with a teacher, only the teacher's stages may shuffle them")
         return self
