@@ -1,14 +1,39 @@
 """Thresholds fitted for a review budget."""
 
 import numpy as np
+import pytest
 
 from tamis.core.bundle import Head
+from tamis.core.engine import Windows
+from tamis.core.route import SCORE_DIGITS
 from tamis.core.thresholds import Band, decide
-from tamis.training.calibration import fit_confidence
+from tamis.training.calibration import HeldOut, fit_authorship, fit_confidence
+from tamis.training.recipe import People
+
+LEANS = np.random.default_rng(0).uniform(-12, 12, 40).tolist()
 
 
-def test_texts_that_all_score_alike_are_not_all_sent_to_review():
-    scores = {"non_toxic": 0.99028, "toxic": 0.00972}
-    head = Head(classes=list(scores), thresholds=[Band(decide={})])
-    fitted = fit_confidence(head, np.array([list(scores.values())] * 50), unsure_share=0.1)
-    assert decide(scores, 30, fitted.thresholds) == "non_toxic"
+def alike(lean, count=50):
+    """Human texts whose logits all lean so far to the second class."""
+    logits, ones = np.tile(np.float32([0, lean]), (count, 1)), np.ones(count, np.int32)
+    windows = Windows(ones, np.zeros((count, 2), np.int32), logits)
+    return HeldOut(windows, np.zeros_like(logits), 0 * ones, 30 * ones, ones)
+
+
+def label(head, texts):
+    published = texts.scores(head, 0).round(SCORE_DIGITS)[0].tolist()
+    return decide(dict(zip(head.classes, published, strict=True)), 30, head.thresholds)
+
+
+@pytest.mark.parametrize("task", ["toxicity", "authorship"])
+def test_texts_that_all_score_alike_are_not_all_sent_to_review(task):
+    for lean in LEANS:
+        texts = alike(lean)
+        if task == "toxicity":
+            head = Head(classes=["non_toxic", "toxic"], thresholds=[Band(decide={})])
+            fitted = fit_confidence(head, texts.scores(head, 0), unsure_share=0.1)
+            assert label(fitted, texts) == head.classes[lean > 0], lean
+        else:
+            head = Head(classes=["human", "machine"], thresholds=[Band(decide={})])
+            fitted = fit_authorship(head, 0, [(People(sources=[{"path": "unread"}]), texts)], texts, 0.1)
+            assert label(fitted, texts) == "human", lean

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tamis.core.bundle import Head
 from tamis.core.engine import Windows
 from tamis.core.lexical import split_words
-from tamis.core.route import calibrate, pool
+from tamis.core.route import SCORE_DIGITS, calibrate, pool
 from tamis.core.thresholds import Band
 from tamis.engines import ngrams
 from tamis.engines.encoder import EncoderRuntime
@@ -92,7 +92,7 @@ def reference(head: Head, scores: NDArray[np.float64]) -> dict[str, list[float]]
 
 
 def fit_confidence(head: Head, scores: NDArray[np.float64], unsure_share: float) -> Head:
-    needed = _rounded_down(threshold_for_budget(scores.max(axis=1), unsure_share))
+    needed = _as_published(threshold_for_budget(scores.max(axis=1), unsure_share))
     return head.model_copy(update={"thresholds": [Band(decide=dict.fromkeys(head.classes, needed))]})
 
 
@@ -110,20 +110,20 @@ def fit_authorship(
     human = threshold_for_budget(np.where(accused, 1.0, scores[:, 0]), unsure_share)
     if 0 < human < 0.5:
         # Even odds would overrun the budget. Lower them until no label `human` leans to `machine`.
-        head = head.model_copy(update={"bias": [0.0, round(math.log(human / (1 - human)), 4)]})
+        head = head.model_copy(update={"bias": [0.0, round(math.log(human / (1 - human)), SCORE_DIGITS)]})
         human, accusing = 0.5, _accusing(head, ngram_weight, people)
     bands = [
         Band(
-            min_words=start, decide={"human": _rounded_down(human)} | ({"machine": need} if need <= 1 else {})
+            min_words=start, decide={"human": _as_published(human)} | ({"machine": need} if need <= 1 else {})
         )
         for start, need in accusing.items()
     ]
     return head.model_copy(update={"thresholds": bands})
 
 
-def _rounded_down(threshold: float) -> float:
-    """Rounding up would send every text that scores just this to review, and with ties that can be all."""
-    return math.floor(threshold * 10_000) / 10_000
+def _as_published(score: float) -> float:
+    """Rounded any other way, a threshold could lie just above the scores that it was fitted to let pass."""
+    return float(np.round(score, SCORE_DIGITS))
 
 
 def _accusing(head: Head, ngram_weight: float, people: Sequence[tuple[People, HeldOut]]) -> dict[int, float]:
