@@ -30,8 +30,9 @@ build/%-pass: | .venv/dev.installed
 	$(BIN)/tamis train --recipe models/recipes/$(@F).yaml --out $@
 
 build/second-pass: build/first-pass
+build/third-pass: build/second-pass
 
-model: build/second-pass
+model: build/third-pass
 	rm -rf build/model
 	$(BIN)/tamis train --recipe models/recipes/default.yaml --out build/model
 	cp build/model/* models/default/

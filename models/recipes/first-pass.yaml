@@ -1,4 +1,4 @@
-# The first of the default model's three passes: six layers teach three.
+# The first of the default model's four passes: six layers teach three.
 # Sources marked non-commercial are left out, and no test or unseen split is read.
 format_version: 1
 name: tamis-first-pass

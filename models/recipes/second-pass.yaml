@@ -1,4 +1,4 @@
-# The second of the default model's three passes: narrower, on more data, and averaged.
+# The second of the default model's four passes: narrower, on more data, and averaged.
 format_version: 1
 name: tamis-second-pass
 base: build/first-pass

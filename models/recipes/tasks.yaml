@@ -1,4 +1,4 @@
-# The data of the default model's second and third passes; docs/training.md describes the fields.
+# The data of the default model's passes after the first; docs/training.md describes the fields.
 # Sources marked non-commercial are left out, and no test or unseen split is read.
 authorship:
   skip:
@@ -19,12 +19,15 @@ authorship:
     - {path: ../data/comments-voices.jsonl, weight: 3.5}
     - {path: ../data/comments-readers.jsonl, weight: 2.5}
     - {path: ../data/comments-forum.jsonl, weight: 3}
+    - {path: ../data/comments-debate.jsonl, weight: 3}
+    - {path: ../data/comments-everyday.jsonl, weight: 2.5}
+    - {path: ../data/reviews-and-answers.jsonl, weight: 1.5}
     - {path: ../data/machine-texts.jsonl, weight: 2}
     - {path: ../../../shared/data/authorship/realec.train.jsonl.gz, weight: 3}
     - {path: ../../../shared/data/authorship/reddit-l2-flair.train.jsonl.gz, weight: 2}
-    - {path: ../../../shared/data/authorship/aita-en.train.jsonl.gz, weight: 0.8}
+    - {path: ../../../shared/data/authorship/aita-en.train.jsonl.gz, weight: 1.3}
     # People on other sites and in later years, so that a newer topic is no sign of a machine.
-    - {path: ../../../shared/data/toxicity/toxic-spans.train.jsonl.gz, weight: 1, presume: human}
+    - {path: ../../../shared/data/toxicity/toxic-spans.train.jsonl.gz, weight: 1.3, presume: human}
     - {path: ../../../shared/data/toxicity/wiki-cat.train.jsonl.gz, weight: 0.4, presume: human}
     - {path: ../../../shared/data/sentiment/amazon5.train.jsonl.gz, weight: 0.6, presume: human}
     - {path: ../../../shared/data/authorship/adadetect.train.jsonl.gz}
@@ -97,6 +100,7 @@ emotion:
 
 sentiment:
   balance: 0.8
+  by_length: true
   train:
     - {path: ../../../shared/data/sentiment/tweeteval.train.jsonl.gz, weight: 1.8}
     # Three stars mostly mean a mixed review that leans one way, and not a neutral one.
@@ -115,9 +119,8 @@ sentiment:
   dev:
     - {path: ../../../shared/data/sentiment/tweeteval.dev.jsonl.gz, weight: 2}
     - {path: ../../../shared/data/sentiment/amazon5.dev.jsonl.gz, skip: {label: [neutral]}}
-    - {path: ../../../shared/data/sentiment/cebab.dev.jsonl.gz, limit: 400}
+    - {path: ../../../shared/data/sentiment/cebab.dev.jsonl.gz, limit: 400, skip: {label: [neutral]}}
     - {path: ../../../shared/data/sentiment/nyt-editorial.dev.jsonl.gz, limit: 400}
-    - {path: ../../../shared/data/sentiment/dynasent-r2.dev.jsonl.gz, limit: 400}
     - {path: ../../../shared/data/authorship/news-comments.dev.jsonl.gz, labels: ../data/model-labelled/news-comments.dev.jsonl.gz, limit: 600}
   traffic:
     - {path: ../../../shared/data/authorship/news-comments.dev.jsonl.gz, only: {label: [human]}, presume: neutral}

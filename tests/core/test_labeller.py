@@ -156,6 +156,18 @@ def test_pooling_over_windows(pooling, expected):
     assert pool(head, logits, windows).tolist() == expected
 
 
+def test_logits_grow_with_the_length_of_the_whole_text_within_bounds():
+    spans = np.array([[0, 0], [0, 150], [0, 300], [300, 600], [0, 1_200], [0, 900_000]])
+    windows = Windows(np.array([1, 1, 2, 1, 1]), spans, np.tile(np.float32([0, 1]), (6, 1)))
+    head = Head(classes=["no", "yes"], length_power=0.5, thresholds=NEVER)
+    assert pool(head, windows.logits, windows)[:, 1] == pytest.approx([1, 1, 2, 8**0.5, 8**0.5])
+
+
+def test_a_head_that_ignores_length_keeps_the_fields_that_its_policy_is_named_by():
+    head = Head(classes=["no", "yes"], thresholds=NEVER)
+    assert set(head.model_dump()) == {"classes", "pooling", "temperature", "bias", "thresholds", "reference"}
+
+
 @pytest.mark.parametrize(
     ("machine", "words", "expected"),
     [(0.95, 49, None), (0.95, 50, "machine"), (0.9, 50, "machine"), (0.2, 10, "human"), (0.5, 99, None)],

@@ -1,13 +1,14 @@
-"""Thresholds fitted for a review budget."""
+"""What training fits on held-out texts."""
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from tamis.core.bundle import Head
 from tamis.core.engine import Windows
 from tamis.core.route import SCORE_DIGITS
 from tamis.core.thresholds import Band, decide
-from tamis.training.calibration import HeldOut, fit_authorship, fit_confidence
+from tamis.training.calibration import HeldOut, fit_authorship, fit_blend, fit_confidence
 from tamis.training.recipe import People
 
 LEANS = np.random.default_rng(0).uniform(-12, 12, 40).tolist()
@@ -37,3 +38,16 @@ def test_texts_that_all_score_alike_are_not_all_sent_to_review(task):
             head = Head(classes=["human", "machine"], thresholds=[Band(decide={})])
             fitted = fit_authorship(head, 0, [(People(sources=[{"path": "unread"}]), texts)], texts, 0.1)
             assert label(fitted, texts) == "human", lean
+
+
+@pytest.mark.parametrize(("power", "by_length", "found"), [(0.4, True, 0.4), (0, True, 0), (0.4, False, 0)])
+def test_how_confidence_grows_with_length_is_found_when_asked_for(power, by_length, found):
+    random, ones = np.random.default_rng(0), np.ones(10_000, np.int32)
+    leans, lengths = random.normal(0, 2, len(ones)), random.choice([150, 1_200], len(ones))
+    gold = random.random(len(ones)) < expit(leans / 2 * (lengths / 150) ** power)
+    logits = np.float32([0 * leans, leans]).T
+    windows = Windows(ones, np.c_[0 * ones, lengths], logits)
+    dev = HeldOut(windows, np.zeros_like(logits), gold.astype(int), ones, ones)
+    head, _ = fit_blend(Head(classes=["no", "yes"], thresholds=[Band(decide={})]), dev, by_length)
+    assert head.length_power == found
+    assert not by_length or head.temperature == pytest.approx(2, rel=0.1)

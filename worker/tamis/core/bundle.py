@@ -1,6 +1,7 @@
 """A model bundle: a folder of weights with a manifest, `bundle.json`. It never holds a pickle."""
 
 import hashlib
+import operator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +22,10 @@ class Head(Section):
     classes: list[str] = Field(min_length=2)
     pooling: Literal["mean", "max"] = Field(
         "mean", description="Over a text's windows. `max` takes the one that leans most to the last class."
+    )
+    # Left out when 0, since `policy` in labels is a fingerprint of these fields.
+    length_power: float = Field(
+        0, ge=0, le=1, exclude_if=operator.not_, description="How far a longer text's logits are scaled up."
     )
     temperature: float = Field(1.0, gt=0)
     bias: list[float] | None = None

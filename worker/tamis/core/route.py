@@ -16,10 +16,22 @@ from tamis.core.thresholds import decide
 from tamis.errors import TamisError
 
 SCORE_DIGITS = 6
+# In characters. Length counts for nothing below the first, and for no more beyond the second.
+_SHORT, _LONG = 150, 1_200
 
 
 def pool(head: Head, logits: NDArray[np.float32], windows: Windows) -> NDArray[np.float32]:
     """One row of this head's logits for each text."""
+    pooled = _over_windows(head, logits, windows)
+    if not head.length_power:
+        return pooled
+    # A mean over more words lies nearer to zero, although it has more evidence behind it.
+    characters = windows.spans[windows.counts.cumsum() - 1, 1:]
+    growth: NDArray[np.float64] = (characters.clip(_SHORT, _LONG) / _SHORT) ** head.length_power
+    return pooled * growth.astype(np.float32)
+
+
+def _over_windows(head: Head, logits: NDArray[np.float32], windows: Windows) -> NDArray[np.float32]:
     if len(logits) == len(windows.counts):
         return logits
     if head.pooling == "mean":

@@ -24,7 +24,7 @@ _FEWEST_SORTED = 512
 class Batch:
     task: str
     windows: list[Ids]
-    targets: NDArray[np.float32]  # the task's shares, or else a teacher's logits for all its tasks
+    targets: NDArray[np.float32]  # the task's shares, or else its teachers' logits for all their tasks
 
     @cached_property
     def digest(self) -> str:

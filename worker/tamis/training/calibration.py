@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product, starmap
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +24,7 @@ from tamis.training.sampling import Corpus
 
 AUTHORSHIP_MIN_WORDS = 20
 _NGRAM_WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0, 1.5)
+_LENGTH_POWERS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
 _CONFIDENCE = 0.9
 
 
@@ -70,18 +73,19 @@ def score_held_out(
     )
 
 
-def fit_blend(head: Head, dev: HeldOut) -> tuple[Head, float]:
-    """The n-gram weight and the temperature that together give the lowest log loss."""
-    head = head.model_copy(update={"bias": None})
+def fit_blend(head: Head, dev: HeldOut, by_length: bool) -> tuple[Head, float]:
+    """The n-gram weight, the power of length and the temperature that together give the lowest log loss."""
 
-    def attempt(ngram_weight: float) -> tuple[float, float, float]:
-        temperature = fit_temperature(dev.logits(head, ngram_weight), dev.gold, dev.weights)
-        scores = dev.scores(head.model_copy(update={"temperature": temperature}), ngram_weight)
-        right = scores[np.arange(len(scores)), dev.gold]
-        return float(-(np.log(right + 1e-12) * dev.weights).sum()), ngram_weight, temperature
+    def attempt(ngram_weight: float, power: float) -> tuple[float, Head, float]:
+        trial = head.model_copy(update={"bias": None, "length_power": power})
+        temperature = fit_temperature(dev.logits(trial, ngram_weight), dev.gold, dev.weights)
+        trial = trial.model_copy(update={"temperature": temperature})
+        right = dev.scores(trial, ngram_weight)[np.arange(len(dev.gold)), dev.gold]
+        return float(-(np.log(right + 1e-12) * dev.weights).sum()), trial, ngram_weight
 
-    _, ngram_weight, temperature = min(map(attempt, _NGRAM_WEIGHTS))
-    return head.model_copy(update={"temperature": round(temperature, 4)}), ngram_weight
+    choices = product(_NGRAM_WEIGHTS, _LENGTH_POWERS if by_length else [head.length_power])
+    _, fitted, ngram_weight = min(starmap(attempt, choices), key=itemgetter(0))
+    return fitted, ngram_weight
 
 
 def reference(head: Head, scores: NDArray[np.float64]) -> dict[str, list[float]]:

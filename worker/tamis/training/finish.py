@@ -77,7 +77,7 @@ def _calibrate(
         return calibration.score_held_out(corpora, name, runtime, draft.columns[name], table)
 
     dev = held_out(data.dev[name])
-    head, weight = calibration.fit_blend(head, dev)
+    head, weight = calibration.fit_blend(head, dev, task.by_length)
     traffic = held_out(data.read(name, task.traffic)) if task.traffic else dev
     if name == "authorship":
         people = [(group, held_out(data.read(name, group.sources))) for group in task.people]

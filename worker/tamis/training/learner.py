@@ -35,7 +35,10 @@ class Learner(torch.nn.Module):
         # Tasks with no data would drift as the encoder moves, so they are held to their first answers.
         self._held = [task for task in start.heads if task not in recipe.tasks]
         self.original = copy.deepcopy(self.network).requires_grad_(False) if self._held else None
-        self._taught = columns_of({task: start.heads[task] for task in recipe.taught})
+        self._lessons = {
+            task: columns_of({other: start.heads[other] for other in recipe.taught_with(task)})
+            for task in recipe.tasks
+        }
         self._dropout = recipe.dropout
         self._check_that_it_can_be_cut()
 
@@ -53,11 +56,11 @@ class Learner(torch.nn.Module):
         states = self.network.encoder(input_ids=ids, attention_mask=mask, output_hidden_states=True)
         logits = self.network.heads(mean_pool(states.last_hidden_state, mask)).float()
         own = self._columns[task]
-        if task in self._taught:
+        if self._lessons[task]:
             lessons = [
                 (1 if name == task else _OTHER_LESSONS)
                 * _imitation(logits[:, self._columns[name]], targets[:, its])
-                for name, its in self._taught.items()
+                for name, its in self._lessons[task].items()
             ]
             loss = torch.stack(lessons).sum()
         else:

@@ -56,6 +56,7 @@ class Task(Section):
     traffic: list[Source] = Field([], description="Where `unsure_share` is measured; by default, `dev`.")
     people: list[People] = Field(default_factory=list)
     unsure_share: Share = 0.1
+    by_length: bool = Field(False, description="Also fit how confidence grows with a text's length.")
     balance: Share = Field(0.5, description="0 keeps each source's class shares, and 1 makes them equal.")
     skip: Patterns = Field(default_factory=dict, description="Applies to every source.")
 
@@ -81,10 +82,29 @@ class Tuition(Section):
     """How a teacher learns its tasks' labels. The recipe's own stages then learn its scores instead."""
 
     base: str
+    knows: list[str] = Field([], description="Tasks that a bundle teaches with no need to learn them first.")
+    weight: float = Field(1.0, gt=0, description="In the mean with other teachers of the same task.")
+    layers: int | None = Field(None, ge=1, description="Use only its first layers.")
     learning_rate: float = Field(2e-5, gt=0)
     batch_tokens: int = Field(8_192, ge=64)
     dropout: float = Field(0.1, ge=0, lt=1)
-    stages: list[Stage] = Field(min_length=1)
+    stages: list[Stage] = Field(default_factory=list)
+
+    @property
+    def tasks(self) -> list[str]:
+        return [task for task in CLASSES if task in {*self.knows, *_tasks_of(self.stages)}]
+
+    @model_validator(mode="after")
+    def _learns_or_knows(self) -> Self:
+        if bool(self.stages) == bool(self.knows):
+            raise ValueError("give either `stages`, in which it learns, or the tasks that it `knows`")
+        if self.knows and self.layers:
+            raise ValueError("layers: a teacher that is cut short must learn its tasks again, in `stages`")
+        return self
+
+
+def _one_or_several(teachers: object) -> object:
+    return [] if teachers is None else teachers if isinstance(teachers, list) else [teachers]
 
 
 class Recipe(Section):
@@ -92,7 +112,7 @@ class Recipe(Section):
     name: Name
     base: str = Field("default", description="`default`, a bundle's folder or a Hugging Face encoder.")
     languages: list[str] = Field(["en"], min_length=1)
-    teacher: Tuition | None = None
+    teacher: Annotated[list[Tuition], BeforeValidator(_one_or_several)] = Field(default_factory=list)
     layers: int | None = Field(None, ge=1, description="Ship only the first layers, taught by the whole.")
     feed_forward: int | None = Field(None, ge=1, description="Narrow those layers to so many neurons.")
     dropout: float = Field(0, ge=0, lt=1)
@@ -109,22 +129,25 @@ class Recipe(Section):
     stages: list[Stage] = Field(min_length=1)
     tasks: Annotated[dict[str, Task], BeforeValidator(_from_their_own_file)] = Field(min_length=1)
 
-    @property
-    def taught(self) -> list[str]:
-        """The tasks that learn from the teacher. The others learn from their labels."""
-        return [task for task in self.tasks if self.teacher and task in _tasks_of(self.teacher.stages)]
+    def taught_with(self, task: str) -> list[str]:
+        """All that the teachers of this task teach. With none, it learns from its labels."""
+        taught = {other for teacher in self.teacher if task in teacher.tasks for other in teacher.tasks}
+        return [other for other in self.tasks if other in taught]
 
     @model_validator(mode="after")
     def _tasks_are_known(self) -> Self:
         if unknown := self.tasks.keys() - CLASSES.keys():
             raise ValueError(f"tasks: {', '.join(sorted(unknown))} is not one of {', '.join(CLASSES)}")
+        known = set(self.tasks)
         mismatches = {
-            "stages": _tasks_of(self.stages) ^ self.tasks.keys(),
-            "teacher.stages": _tasks_of(self.teacher.stages if self.teacher else []) - self.tasks.keys(),
+            "stages": _tasks_of(self.stages) ^ known,
+            "teacher.stages": {task for each in self.teacher for task in _tasks_of(each.stages)} - known,
+            "teacher.knows": {task for each in self.teacher for task in each.knows} - known,
         }
         for field, mismatched in mismatches.items():
             if mismatched:
                 raise ValueError(f"{', '.join(sorted(mismatched))} must be under both tasks and {field}")
-        if self.teacher and any(stage.shuffle_labels for stage in self.stages):
-            raise ValueError("shuffle_labels: with a teacher, only the teacher's stages may shuffle them")
+        shuffled = _tasks_of([stage for stage in self.stages if stage.shuffle_labels])
+        if taught := sorted(filter(self.taught_with, shuffled)):
+            raise ValueError(f"shuffle_labels: {taught[0]} has a teacher, so shuffle them in its stages")
         return self

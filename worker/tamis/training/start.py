@@ -25,7 +25,8 @@ class Start:
     network: Network
     tokenizer: Tokenizer
     heads: dict[str, Head]
-    ngrams: NDArray[np.float16] | None
+    ngrams: NDArray[np.float16] | None = None
+    digest: str | None = None  # of a bundle
 
 
 def load_start(recipe: Recipe) -> Start:
@@ -43,7 +44,8 @@ def _from_bundle(bundle: Bundle, recipe: Recipe) -> Start:
             f"{bundle.title} has no head for {', '.join(sorted(missing))}; start from an encoder"
         )
     tokenizer = Tokenizer.from_file(str(bundle.path / TOKENIZER))
-    return Start(Network.from_bundle(bundle), tokenizer, bundle.manifest.heads, load_ngrams(bundle))
+    network = Network.from_bundle(bundle)
+    return Start(network, tokenizer, bundle.manifest.heads, load_ngrams(bundle), bundle.digest)
 
 
 def _from_hub(recipe: Recipe) -> Start:
@@ -62,4 +64,4 @@ def _from_hub(recipe: Recipe) -> Start:
         for task, classes in CLASSES.items()
         if task in recipe.tasks
     }
-    return Start(Network(encoder, sum(len(head.classes) for head in heads.values())), tokenizer, heads, None)
+    return Start(Network(encoder, sum(len(head.classes) for head in heads.values())), tokenizer, heads)

@@ -1,4 +1,4 @@
-"""A large encoder that learns the labels, and then scores the texts that the small one learns from."""
+"""An encoder that learns the labels, or knows them already, and scores texts for the one that ships."""
 
 from functools import cached_property
 from pathlib import Path
@@ -13,14 +13,13 @@ from tamis.core.bundle import columns_of
 from tamis.core.records import fingerprint
 from tamis.engines.network import Network
 from tamis.engines.windows import Cutter
-from tamis.training.batches import Batch, batched, in_passes, take, tokens_by_task
+from tamis.errors import TamisError
+from tamis.training.batches import Batch
 from tamis.training.data import Data
-from tamis.training.learner import Learner
+from tamis.training.learner import Learner, cut_short
 from tamis.training.loop import fit, logits_of
-from tamis.training.recipe import Recipe, Stage
-from tamis.training.sampling import Sample, tokenise
+from tamis.training.recipe import Recipe, Tuition
 from tamis.training.start import load_start
-from tamis.training.variation import without_repeats
 
 # Its tokenizer may need more tokens than the pupil's for the same text.
 _LONGER_WINDOW = 1.5
@@ -28,57 +27,44 @@ _SCORED_TOGETHER = 32_768
 
 
 class Teacher:
-    def __init__(self, recipe: Recipe, data: Data, pupil: Tokenizer, work: Path, console: Console) -> None:
-        assert recipe.teacher is not None
-        self._pupil, self._data, self._work, self._console = recipe, data, work, console
-        tasks = {task: recipe.tasks[task] for task in recipe.taught}
-        self._recipe = recipe.model_copy(
-            update={**dict(recipe.teacher), "tasks": tasks, "teacher": None, "layers": None}
-        )
-        self._start = load_start(self._recipe)
-        if pupil.normalizer is not None:
+    def __init__(
+        self, tuition: Tuition, recipe: Recipe, data: Data, pupil: Tokenizer, work: Path, console: Console
+    ) -> None:
+        self.tasks, self.weight = tuition.tasks, tuition.weight
+        self._data, self._work, self._console = data, work, console
+        own = {"tasks": {task: recipe.tasks[task] for task in self.tasks}, "teacher": []}
+        settings = {name: value for name, value in tuition if name in Recipe.model_fields}
+        self._recipe = recipe.model_copy(update=settings | own)
+        self._start = cut_short(load_start(self._recipe), self._recipe)
+        if tuition.knows and self._start.digest is None:
+            raise TamisError(f"teacher: {tuition.base} is not a bundle, so it must learn in `stages`")
+        if pupil.normalizer is not None and tuition.stages:
             # What it learnt from capitals, say, would be lost on a pupil that sees none.
             self._start.tokenizer.normalizer = pupil.normalizer
         self._cutter = Cutter(self._start.tokenizer, int(recipe.window_tokens * _LONGER_WINDOW), 64)
 
-    def batches(self, stage: Stage, random: Random) -> list[Batch]:
-        """The pupil's windows, with the teacher's logits or, for a task that it lacks, with labels."""
-        batches: list[Batch] = []
-        for task, tokens in tokens_by_task(stage).items():
-            if task not in self._recipe.tasks:
-                batches += self._data.labelled(task, stage, random)
-                continue
-            samples = self.lessons(task, tokens, Random(random.random()))
-            logits = self.scores([sample.text for sample in samples])
-            batches += batched(task, [sample.ids for sample in samples], logits, self._pupil.batch_tokens)
-        return in_passes(batches, stage, random)
-
-    def lessons(self, task: str, tokens: float, random: Random) -> list[Sample]:
-        texts = without_repeats((text for text, _ in self._data.draws(task, random)), random)
-        return take(tokenise(((text, ()) for text in texts), self._data.cutter, random), tokens)
-
-    def scores(self, texts: list[str]) -> NDArray[np.float32]:
-        """[texts, classes of the tasks that it teaches]. Kept, so that a resumed run need not score again."""
-        kept = self._work / f"lessons-{fingerprint(self._identity, *texts)}.npy"
+    def scores(self, texts: list[str]) -> dict[str, NDArray[np.float32]]:
+        """[texts, classes] for each of its tasks. Kept, so that a resumed run need not score again."""
+        kept = self._work / f"scores-{fingerprint(self._identity, *texts)}.npy"
         if not kept.exists():
             network = self.network
-            self._console.print(f"The teacher is scoring {len(texts):,} texts")
+            self._console.print(f"The teacher {self._recipe.base} is scoring {len(texts):,} texts")
             parts = []
             for start in range(0, len(texts), _SCORED_TOGETHER):
                 cut = self._cutter.cut(texts[start : start + _SCORED_TOGETHER])
                 windows = cut.scored(logits_of(network, cut.ids, 4 * self._recipe.batch_tokens))
                 parts.append(np.add.reduceat(windows.logits, windows.starts) / windows.counts[:, None])
-            logits, columns = np.concatenate(parts), columns_of(self._start.heads)
             with (unfinished := kept.with_suffix(".partial")).open("wb") as file:
-                np.save(
-                    file, np.hstack([logits[:, columns[task]] for task in self._recipe.tasks], dtype="f2")
-                )
+                np.save(file, np.concatenate(parts, dtype="f2"))
             unfinished.replace(kept)
-        return np.asarray(np.load(kept), np.float32)
+        logits, columns = np.load(kept).astype(np.float32), columns_of(self._start.heads)
+        return {task: logits[:, columns[task]] for task in self.tasks}
 
     @cached_property
     def network(self) -> Network:
-        self._console.print("Training the teacher")
+        if not self._labelled:
+            return self._start.network.eval()
+        self._console.print(f"Training the teacher {self._recipe.base}")
         learner, checkpoint = Learner(self._start, self._recipe), self._work / f"teacher-{self._identity}.pt"
         fit(learner, self._labelled, self._recipe.learning_rate, checkpoint, self._console)
         return learner.network
@@ -90,5 +76,5 @@ class Teacher:
 
     @cached_property
     def _identity(self) -> str:
-        settings = self._recipe.model_dump_json(include={"base", "dropout", "learning_rate"})
-        return fingerprint(settings, *(batch.digest for batch in self._labelled))
+        settings = self._recipe.model_dump_json(include={"base", "layers", "dropout", "learning_rate"})
+        return fingerprint(settings, self._start.digest or "", *(batch.digest for batch in self._labelled))

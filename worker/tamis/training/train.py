@@ -17,11 +17,11 @@ from tamis.errors import TamisError
 from tamis.training.data import Data
 from tamis.training.finish import finish
 from tamis.training.learner import Learner, cut_short
+from tamis.training.lessons import Lessons
 from tamis.training.loop import fit
 from tamis.training.pruning import narrow
 from tamis.training.recipe import Recipe
 from tamis.training.start import load_start
-from tamis.training.teacher import Teacher
 
 _WINDOWS_TO_PRUNE_BY = 150
 
@@ -47,7 +47,7 @@ def train(recipe: Recipe, out: Path, console: Console, work: Path | None = None)
     data = Data(recipe, Cutter(start.tokenizer, recipe.window_tokens, max_windows=64), folder)
     if recipe.feed_forward:
         narrow(learner.network.eval(), recipe.feed_forward, data.typical(_WINDOWS_TO_PRUNE_BY))
-    source = Teacher(recipe, data, start.tokenizer, folder, console) if recipe.teacher else data
+    source = Lessons(recipe, data, start.tokenizer, folder, console) if recipe.teacher else data
     _fit_and_average(learner, recipe, source, folder, console)
     manifest = finish(learner.result(), start, recipe, data, folder / "bundle", console).manifest
 
@@ -58,7 +58,7 @@ def train(recipe: Recipe, out: Path, console: Console, work: Path | None = None)
 
 
 def _fit_and_average(
-    learner: Learner, recipe: Recipe, source: Data | Teacher, folder: Path, console: Console
+    learner: Learner, recipe: Recipe, source: Data | Lessons, folder: Path, console: Console
 ) -> None:
     """Runs from one start overfit in different ways, so the mean of their weights does better than each."""
     settings = recipe.model_dump_json(include={"base", "layers", "feed_forward", "dropout", "learning_rate"})
