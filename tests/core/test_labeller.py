@@ -97,7 +97,7 @@ async def test_the_default_model_lets_readers_talk_about_race_faith_and_sex(shar
         for example in read_examples(held_out, "toxicity", {})
         if example.target[1] < 0.3 and groups.search(example.raw_text)
     ]
-    # It calls 5% of them toxic, and 11% without the data on sensitive subjects.
+    # It calls 4% of them toxic, and 11% without the data on sensitive subjects.
     called = [one.tasks["toxicity"].label for one in await label(civil)]
     assert len(called) > 100 and called.count("toxic") / len(called) < 0.075
 
