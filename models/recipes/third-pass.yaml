@@ -2,6 +2,7 @@
 format_version: 1
 name: tamis-third-pass
 base: build/second-pass
+ngrams: false
 dropout: 0.1
 learning_rate: 2.0e-4
 start_share: 0.5
