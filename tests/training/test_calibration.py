@@ -26,18 +26,20 @@ def label(head, texts):
     return decide(dict(zip(head.classes, published, strict=True)), 30, head.thresholds)
 
 
-@pytest.mark.parametrize("task", ["toxicity", "authorship"])
-def test_texts_that_all_score_alike_are_not_all_sent_to_review(task):
+def test_texts_that_all_score_alike_are_not_all_sent_to_review():
+    head = Head(classes=["non_toxic", "toxic"], thresholds=[Band(decide={})])
     for lean in LEANS:
         texts = alike(lean)
-        if task == "toxicity":
-            head = Head(classes=["non_toxic", "toxic"], thresholds=[Band(decide={})])
-            fitted = fit_confidence(head, texts.scores(head, 0), unsure_share=0.1)
-            assert label(fitted, texts) == head.classes[lean > 0], lean
-        else:
-            head = Head(classes=["human", "machine"], thresholds=[Band(decide={})])
-            fitted = fit_authorship(head, 0, [(People(sources=[{"path": "unread"}]), texts)], texts, 0.1)
-            assert label(fitted, texts) == "human", lean
+        fitted = fit_confidence(head, texts.scores(head, 0), unsure_share=0.1)
+        assert label(fitted, texts) == head.classes[lean > 0], lean
+
+
+def test_people_who_all_score_alike_are_called_human():
+    head = Head(classes=["human", "machine"], thresholds=[Band(decide={})])
+    for lean in LEANS:
+        texts = alike(lean)
+        fitted = fit_authorship(head, 0, [(People(sources=[{"path": "unread"}]), texts)], texts, 0.1)
+        assert label(fitted, texts) == "human", lean
 
 
 @pytest.mark.parametrize(("power", "by_length", "found"), [(0.4, True, 0.4), (0, True, 0), (0.4, False, 0)])

@@ -28,7 +28,7 @@ def test_a_teacher_passes_on_its_tasks_beside_another_and_is_not_asked_twice(tmp
     shares = {"toxicity": 1, "sentiment": 1}
     recipe = Recipe(
         name="pupil",
-        base="sentence-transformers/all-MiniLM-L6-v2",
+        base=ENCODER,
         layers=1,
         ngrams=False,
         batch_tokens=400,
@@ -116,7 +116,7 @@ def test_an_encoder_knows_no_task(tmp_path, wrongly_labelled):
     [
         (
             {"stages": [{"tokens": 1, "tasks": {"emotion": 1}}]},
-            "emotion must be under both",
+            r"emotion must be under both tasks and teacher\.stages",
         ),
         ({"knows": ["toxicty"]}, "toxicty must be under both tasks and teacher.knows"),
         ({}, "give either `stages`"),

@@ -104,7 +104,9 @@ class Tuition(Section):
 
 
 def _one_or_several(teachers: object) -> object:
-    return [] if teachers is None else teachers if isinstance(teachers, list) else [teachers]
+    if teachers is None:
+        return []
+    return teachers if isinstance(teachers, list) else [teachers]
 
 
 class Recipe(Section):
